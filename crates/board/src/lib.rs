@@ -1,0 +1,1 @@
+//! iCE40 boards, the serial shell and the bitstream build.

@@ -1,0 +1,1 @@
+//! Circuits that take several cycles a sample, and streaming interfaces.

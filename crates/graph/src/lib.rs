@@ -1,0 +1,5 @@
+//! A spec lowered to integer operations with exact ranges.
+
+mod graph;
+
+pub use graph::*;

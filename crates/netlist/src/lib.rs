@@ -1,0 +1,1 @@
+//! Netlists of LUTs, carry chains and registers, and their Verilog.

@@ -1,0 +1,8 @@
+//! `nngen compile`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<()> {
+    todo!()
+}

@@ -1,0 +1,69 @@
+//! One module a command.
+
+mod boards;
+mod build;
+mod compile;
+mod convert;
+mod doctor;
+mod eval;
+mod flash;
+mod import;
+mod prove;
+mod report;
+mod run;
+mod schema;
+mod train;
+mod verify;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Write a spec's circuit as Verilog
+    Compile(compile::Args),
+    /// Compute a spec's outputs in software
+    Eval(eval::Args),
+    /// Check the circuit against the reference in Verilator
+    Verify(verify::Args),
+    /// Build a bitstream for a board
+    Build(build::Args),
+    /// Program a board
+    Flash(flash::Args),
+    /// Stream rows through a board, or through its simulated bitstream
+    Run(run::Args),
+    /// Prove the circuit right for every input
+    Prove(prove::Args),
+    /// Train neurons from a table
+    Train(train::Args),
+    /// Rewrite neurons as another kind
+    Convert(convert::Args),
+    /// Turn an ONNX model into a spec
+    Import(import::Args),
+    /// Describe a spec and its circuits in one HTML page
+    Report(report::Args),
+    /// List the known boards
+    Boards(boards::Args),
+    /// Report which outside tools are installed
+    Doctor(doctor::Args),
+    /// Print the JSON Schema of specs, for editors
+    Schema(schema::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<()> {
+        match self {
+            Command::Compile(args) => compile::run(args),
+            Command::Eval(args) => eval::run(args),
+            Command::Verify(args) => verify::run(args),
+            Command::Build(args) => build::run(args),
+            Command::Flash(args) => flash::run(args),
+            Command::Run(args) => run::run(args),
+            Command::Prove(args) => prove::run(args),
+            Command::Train(args) => train::run(args),
+            Command::Convert(args) => convert::run(args),
+            Command::Import(args) => import::run(args),
+            Command::Report(args) => report::run(args),
+            Command::Boards(args) => boards::run(args),
+            Command::Doctor(args) => doctor::run(args),
+            Command::Schema(args) => schema::run(args),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! `nngen run`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<()> {
+    todo!()
+}

@@ -1,0 +1,1 @@
+//! Compiles trained neurons to small, verified Verilog for iCE40 FPGAs.

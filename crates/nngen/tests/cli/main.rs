@@ -1,0 +1,16 @@
+//! Tests through the command line: one binary, so that it links once.
+
+mod build;
+mod compile;
+mod convert;
+mod eval;
+mod fold;
+mod import;
+mod prove;
+mod readable;
+mod report;
+mod run;
+mod specs;
+mod support;
+mod train;
+mod verify;

@@ -1,0 +1,1 @@
+//! Proves that a circuit equals its spec on every input.

@@ -1,0 +1,1 @@
+//! Verilog for people to read, from the word-level graph.

@@ -1,0 +1,1 @@
+//! The software reference for neuron specs.

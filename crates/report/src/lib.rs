@@ -1,0 +1,1 @@
+//! A spec and its circuits as one HTML page.

@@ -1,0 +1,1 @@
+//! Tables as people save them, and their columns as a spec's inputs and outputs.

@@ -1,0 +1,1 @@
+//! Trains neurons from tables, and converts between their kinds.

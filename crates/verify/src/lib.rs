@@ -1,0 +1,1 @@
+//! Checks a circuit against the reference in Verilator.
