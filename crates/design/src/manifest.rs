@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Options;
+use crate::{Options, Ports};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
@@ -27,25 +27,14 @@ pub struct Manifest {
     /// The signals of the loop through `prev` that keeps the design from its clock, if one does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub limiting_loop: Vec<String>,
+    /// The share of `estimated_cells` that each signal of the spec takes, where the emitter knows it.
+    #[serde(skip)]
+    pub cells_by_signal: Vec<(String, usize)>,
 }
 
-/// The module's name and its data ports, as Verilog has them.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Ports {
-    pub module: String,
-    pub inputs: Vec<Port>,
-    pub outputs: Vec<Port>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Port {
-    /// The name in the spec.
-    pub signal: String,
-    /// The name in Verilog.
-    pub name: String,
-    /// As a spec writes it: `i4[3]`.
-    #[serde(rename = "type")]
-    pub ty: String,
-    pub element_bits: u32,
-    pub elements: usize,
+impl Manifest {
+    /// The text of `NAME.json`.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a manifest is plain data") + "\n"
+    }
 }
