@@ -2,7 +2,9 @@
 
 mod boards;
 mod build;
+mod circuit;
 mod compile;
+mod completions;
 mod convert;
 mod doctor;
 mod eval;
@@ -45,6 +47,8 @@ pub enum Command {
     Doctor(doctor::Args),
     /// Print the JSON Schema of specs, for editors
     Schema(schema::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -64,6 +68,17 @@ impl Command {
             Command::Boards(args) => boards::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Schema(args) => schema::run(args),
+            Command::Completions(args) => completions::run(args),
         }
     }
+}
+
+/// Does slow work behind a spinner, which shows only on a terminal.
+fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
+    let style = indicatif::ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("the template is valid");
+    let spinner = indicatif::ProgressBar::new_spinner().with_style(style).with_message(message);
+    spinner.enable_steady_tick(std::time::Duration::from_millis(120));
+    let result = work();
+    spinner.finish_and_clear();
+    result
 }

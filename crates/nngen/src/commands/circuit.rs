@@ -1,0 +1,75 @@
+//! The flags that shape a circuit, shared by every command that makes one.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nngen::{Design, Effort, Interface, Options, Part, Spec, Style, Timing};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Circuit options")]
+pub struct Circuit {
+    /// No clock: the outputs follow the inputs
+    #[arg(long, conflicts_with_all = ["clock", "latency", "interval"])]
+    pub combinational: bool,
+    /// Tuned for the fewest iCE40 cells, or readable for review and other vendors [default: tuned]
+    #[arg(long, value_parser = one_of::<Style>(&["tuned", "readable"]))]
+    pub style: Option<Style>,
+    /// Pipeline to reach this clock with the fewest cells
+    #[arg(long, value_name = "MHZ", value_parser = megahertz, conflicts_with = "latency")]
+    pub clock: Option<f64>,
+    /// Pipeline to the fastest design of this many cycles
+    #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    pub latency: Option<u32>,
+    /// How long to search for a smaller circuit [default: normal]
+    #[arg(long, value_parser = one_of::<Effort>(&["low", "normal", "high", "max"]))]
+    pub effort: Option<Effort>,
+    /// The FPGA whose delays are assumed [default: the board's, or hx8k]
+    #[arg(long, value_parser = one_of::<Part>(&["hx1k", "hx8k", "lp1k", "lp8k", "up5k"]), conflicts_with = "board")]
+    pub part: Option<Part>,
+    /// Allow this many cycles a sample, for a smaller circuit with its weights in block RAM
+    #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..))]
+    pub interval: Option<u32>,
+    /// One port a signal, one input element a beat, or AXI4-Stream [default: parallel]
+    #[arg(long, value_parser = one_of::<Interface>(&["parallel", "serial", "axis"]))]
+    pub interface: Option<Interface>,
+    /// Make the fastest design that fits this board: a name from `nngen boards`, or a TOML file
+    #[arg(long)]
+    pub board: Option<String>,
+}
+
+impl Circuit {
+    /// The options as typed, before a board has had its say.
+    pub fn options(&self) -> Options {
+        let timing = match (self.combinational, self.clock, self.latency) {
+            (true, ..) => Timing::Combinational,
+            (_, Some(megahertz), _) => Timing::Clock(megahertz),
+            (.., Some(cycles)) => Timing::Latency(cycles),
+            _ => Timing::Registered,
+        };
+        Options {
+            style: self.style.unwrap_or_default(),
+            timing,
+            part: self.part.unwrap_or_default(),
+            effort: self.effort.unwrap_or_default(),
+            interval: self.interval,
+            interface: self.interface.unwrap_or_default(),
+        }
+    }
+
+    /// The circuit that the flags ask for. With `--board`, it is the core that `build` would use.
+    pub fn design(&self, spec: &Spec) -> anyhow::Result<Design> {
+        super::with_spinner("compiling", || Ok(nngen::compile(spec, &self.options())?))
+    }
+}
+
+/// Parses an enum by the names that the manifest uses.
+fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names)
+        .try_map(|name| -> Result<T, value::Error> { T::deserialize(name.into_deserializer()) })
+}
+
+fn megahertz(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|mhz| (0.001..=1000.0).contains(mhz)).ok_or("expected a number of MHz from 0.001 to 1000")
+}
