@@ -1,10 +1,44 @@
 //! Neuron specs: the model, and its TOML form.
+//!
+//! ```
+//! let text = r#"
+//! outputs = ["both"]
+//! inputs.x = "bit[2]"
+//! neurons.both = { kind = "tlu", inputs = ["x"], weights = [0.1, 0.2], threshold = 0.3 }
+//! "#;
+//! let spec = nngen_spec::parse(text, "and.toml")?;
+//! assert_eq!(spec.name, "and");
+//! assert_eq!(spec.port_type(spec.outputs[0]), Some(nngen_spec::Type::BIT));
+//! # Ok::<(), nngen_spec::Error>(())
+//! ```
 
+mod check;
+mod error;
+mod keyword;
+pub mod limits;
 mod model;
+mod names;
+mod number;
+#[cfg(any(test, feature = "random"))]
+pub mod random;
+mod read;
+mod signal;
+mod spec;
+mod types;
+mod write;
 
+pub use error::Error;
+pub use keyword::Keyword;
 pub use model::*;
+pub use names::{Names, is_legal_name, legal_name, nearest};
+pub use number::{NumberError, exact_float, format_number, parse_number};
+pub use read::{load, parse};
+pub use spec::Spec;
 
 /// An integer of any size.
 pub type Int = dashu_int::IBig;
 /// An exact fraction.
 pub type Number = dashu_ratio::RBig;
+
+#[cfg(test)]
+mod tests;

@@ -2,52 +2,13 @@
 
 use crate::{Int, Number};
 
-/// A network as it is put together, before any check. [`Spec::new`] checks it.
+/// A network as it is put together, before any check. [`Spec::new`](crate::Spec::new) checks it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Network {
     pub name: String,
     /// The inputs in port order, then the neurons in any order.
     pub signals: Vec<Signal>,
     pub outputs: Vec<SignalId>,
-}
-
-/// A checked network. It dereferences to its [`Network`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Spec {
-    pub(crate) network: Network,
-}
-
-impl std::ops::Deref for Spec {
-    type Target = Network;
-    fn deref(&self) -> &Network {
-        &self.network
-    }
-}
-
-impl Spec {
-    pub fn signal(&self, id: SignalId) -> &Signal {
-        &self.signals[id.0]
-    }
-    /// The inputs, in port order.
-    pub fn inputs(&self) -> &[SignalId] {
-        todo!()
-    }
-    /// Every neuron, each after the neurons whose present value it reads.
-    pub fn order(&self) -> &[SignalId] {
-        todo!()
-    }
-    /// The type of one element on a port. Every input and output has one; a value that can be fractional has none.
-    pub fn port_type(&self, _id: SignalId) -> Option<Type> {
-        todo!()
-    }
-    /// The least and greatest value of one element by interval arithmetic, `initial` included.
-    pub fn range(&self, _id: SignalId, _index: usize) -> (Number, Number) {
-        todo!()
-    }
-    /// The greatest age at which `prev` reads the signal; 0 if it never does.
-    pub fn history(&self, _id: SignalId) -> usize {
-        todo!()
-    }
 }
 
 /// An index into [`Network::signals`].

@@ -1,0 +1,70 @@
+//! Errors, and how they are shown against the text at fault.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use crate::check::Fault;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: std::io::Error },
+    /// What is wrong, where, and what to do; usually several lines.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        let place = fault.signal.map(|name| format!("{}: ", quoted(&name))).unwrap_or_default();
+        let help = fault.help.map(|help| format!("; {help}")).unwrap_or_default();
+        Self::Invalid(format!("{place}{}{help}", fault.message))
+    }
+}
+
+/// Something wrong at a place in a spec's text.
+#[derive(Debug)]
+pub(crate) struct Diagnostic {
+    pub span: Range<usize>,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { span, message: message.into(), help: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn render(self, text: &str, path: &Path) -> Error {
+        // Only the span's first line is shown: a matrix can run to thousands.
+        let start = text.floor_char_boundary(self.span.start.min(text.trim_end().len()));
+        let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = text[line_start..].lines().next().unwrap_or("");
+        let column = |offset: usize| line.floor_char_boundary(offset.max(start) - line_start);
+        let path = path.display().to_string();
+        let snippet = Snippet::source(line)
+            .line_start(text[..line_start].matches('\n').count() + 1)
+            .path(&path)
+            .annotation(AnnotationKind::Primary.span(column(start)..column(self.span.end.min(start + 60))));
+        let group = Level::ERROR.no_name().primary_title(&self.message).element(snippet);
+        let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        Error::Invalid(Renderer::plain().term_width(120).render(&[group]))
+    }
+}
+
+/// A user's text in backticks, on one line and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    let shown = &text[..text.floor_char_boundary(60)];
+    format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < text.len() { "..." } else { "" })
+}
+
+/// `1 row`, `2 rows`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,80 @@
+//! The words that name a choice in a spec.
+
+use std::fmt;
+
+use crate::{Activation, Fires, Neuron, Round, Rounding, Statistic};
+
+/// A choice among fixed words.
+pub trait Keyword: Copy + PartialEq + 'static {
+    const ALL: &[(&str, Self)];
+
+    fn word(self) -> &'static str {
+        Self::ALL.iter().find(|(_, value)| *value == self).map_or("", |(word, _)| word)
+    }
+}
+
+macro_rules! keywords {
+    ($type:ident: $($word:literal => $variant:ident),+) => {
+        impl Keyword for $type {
+            const ALL: &[(&str, Self)] = &[$(($word, Self::$variant)),+];
+        }
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.pad(self.word())
+            }
+        }
+    };
+}
+
+keywords!(Fires: ">=" => AtLeast, ">" => Above, "<=" => AtMost, "<" => Below, "==" => Equal);
+keywords!(Round: "floor" => Floor, "nearest" => Nearest);
+keywords!(Rounding: "nearest" => HalfUp, "half-even" => HalfEven, "half-away-from-zero" => HalfAwayFromZero,
+    "half-toward-zero" => HalfTowardZero, "floor" => Floor, "ceiling" => Ceiling, "away-from-zero" => AwayFromZero,
+    "toward-zero" => TowardZero);
+
+impl Neuron {
+    /// The value of `kind`.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Tlu(_) => "tlu",
+            Self::McCullochPitts(_) => "mcculloch-pitts",
+            Self::KobylarzBradley(_) => "kobylarz-bradley",
+            Self::Discrete(_) => "discrete",
+            Self::Dense(_) => "dense",
+            Self::Argmax(_) => "argmax",
+        }
+    }
+}
+
+impl Statistic {
+    pub(crate) const WORDS: &[&str] =
+        &["unique", "mean", "variance", "deviation", "moment", "median", "mode", "entropy"];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Unique => "unique",
+            Self::Mean => "mean",
+            Self::Variance => "variance",
+            Self::Deviation => "deviation",
+            Self::Moment { .. } => "moment",
+            Self::Median => "median",
+            Self::Mode => "mode",
+            Self::Entropy => "entropy",
+        }
+    }
+}
+
+impl Activation {
+    pub(crate) const WORDS: &[&str] = &["linear", "relu", "leaky-relu", "sigmoid", "tanh", "staircase"];
+
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Linear => "linear",
+            Self::Relu => "relu",
+            Self::LeakyRelu { .. } => "leaky-relu",
+            Self::Sigmoid => "sigmoid",
+            Self::Tanh => "tanh",
+            Self::Staircase { .. } => "staircase",
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The greatest sizes that a spec may have.
+
+/// Bytes in a spec or a file of weights.
+pub const FILE_BYTES: u64 = 256 << 20;
+/// Weights, references, elements and remembered values in a whole spec.
+pub const ITEMS: usize = 8_000_000;
+/// Elements in one vector.
+pub const ELEMENTS: usize = 1_000_000;
+/// Bits in a type.
+pub const TYPE_BITS: u32 = 1024;
+/// Bits in the numerator or denominator of a number. Every `f64` fits.
+pub const NUMBER_BITS: usize = 4096;
+/// Bits in the numerator or denominator of an unrounded value.
+pub const VALUE_BITS: usize = 8192;
+/// Samples that `prev` reaches back.
+pub const AGE: usize = 100_000;
+/// The order of a moment.
+pub const MOMENT_ORDER: u32 = 64;

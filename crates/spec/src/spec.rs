@@ -1,0 +1,77 @@
+//! A checked network, and what checking it found out.
+
+use crate::check::{self, Fault, Values};
+use crate::{Error, Network, Number, SignalId, Type};
+
+/// A checked network. It dereferences to its [`Network`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    network: Network,
+    inputs: Vec<SignalId>,
+    order: Vec<SignalId>,
+    values: Vec<Values>,
+    history: Vec<usize>,
+}
+
+impl std::ops::Deref for Spec {
+    type Target = Network;
+    fn deref(&self) -> &Network {
+        &self.network
+    }
+}
+
+impl Spec {
+    /// Makes every check that does not depend on how the network was written down.
+    pub fn new(network: Network) -> Result<Self, Error> {
+        Self::checked(network, |_, fault| fault.into())
+    }
+
+    pub(crate) fn checked(network: Network, explain: impl FnOnce(&Network, Fault) -> Error) -> Result<Self, Error> {
+        let check::Findings { order, values, history } = check::network(&network).map_err(|f| explain(&network, f))?;
+        let inputs = network.ids().filter(|&id| network.signal(id).as_neuron().is_none()).collect();
+        Ok(Self { network, inputs, order, values, history })
+    }
+
+    /// The network, to change and check again.
+    pub fn into_network(self) -> Network {
+        self.network
+    }
+
+    /// The inputs, in port order.
+    pub fn inputs(&self) -> &[SignalId] {
+        &self.inputs
+    }
+
+    /// Every neuron, each after the neurons whose present value it reads, and after any `dense` without `output` whose
+    /// past it reads.
+    pub fn order(&self) -> &[SignalId] {
+        &self.order
+    }
+
+    /// The type of one element on a port. Every input and output has one; a value that can be fractional has none.
+    pub fn port_type(&self, id: SignalId) -> Option<Type> {
+        self.values[id.0].port_type
+    }
+
+    /// The least and greatest value of one element by interval arithmetic, `initial` included.
+    /// A signal with a declared type ranges over that type, and an `argmax` over its indices.
+    pub fn range(&self, id: SignalId, index: usize) -> (Number, Number) {
+        let grid = self.values[id.0].element(index).with(&self.signal(id).initial[index]);
+        (grid.low, grid.high)
+    }
+
+    /// The greatest age at which `prev` reads the signal; 0 if it never does.
+    pub fn history(&self, id: SignalId) -> usize {
+        self.history[id.0]
+    }
+
+    /// Whether any neuron reads the past.
+    pub fn has_state(&self) -> bool {
+        self.history.iter().any(|&age| age > 0)
+    }
+
+    /// The spec as TOML, which [`parse`](crate::parse) reads back exactly.
+    pub fn to_toml(&self) -> String {
+        crate::write::spec(self)
+    }
+}
