@@ -92,3 +92,88 @@ impl std::ops::Index<NodeId> for Graph {
         &self.nodes[id.0 as usize]
     }
 }
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Graph {
+    /// Every node, in order.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
+    /// Drops the nodes that no output depends on.
+    pub(crate) fn prune(&mut self) {
+        let mut live = vec![false; self.nodes.len()];
+        let mut pending: Vec<NodeId> = self.outputs.iter().flat_map(|(_, nodes)| nodes).copied().collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut live[id.index()], true) {
+                pending.extend(self[id].op.operands());
+            }
+        }
+        let renumbered: Vec<NodeId> =
+            live.iter().scan(0, |next, &live| Some(NodeId(std::mem::replace(next, *next + u32::from(live))))).collect();
+        let mut live = live.into_iter();
+        self.nodes.retain(|_| live.next() == Some(true));
+        let operands = self.nodes.iter_mut().flat_map(|node| node.op.operands_mut());
+        for id in operands.chain(self.outputs.iter_mut().flat_map(|(_, nodes)| nodes)) {
+            *id = renumbered[id.index()];
+        }
+    }
+}
+
+impl Node {
+    /// Whether the node can be negative, and so is held in two's complement.
+    pub fn is_signed(&self) -> bool {
+        self.low < Int::ZERO
+    }
+
+    /// The fewest bits that hold every value; at least one.
+    pub fn width(&self) -> usize {
+        crate::width(&self.low, &self.high)
+    }
+
+    pub fn is_bit(&self) -> bool {
+        !self.is_signed() && self.high <= Int::ONE
+    }
+
+    pub fn as_constant(&self) -> Option<&Int> {
+        (self.low == self.high).then_some(&self.low)
+    }
+}
+
+/// Lists an op's operands by shared or by mutable reference.
+macro_rules! operands {
+    ($op:expr, $iter:ident) => {
+        match $op {
+            Op::Input => vec![],
+            Op::Delay { value, .. }
+            | Op::AtLeast { value, .. }
+            | Op::Equals { value, .. }
+            | Op::Rescale { value, .. }
+            | Op::Steps { value, .. } => vec![value],
+            Op::Linear { terms: pairs, .. } | Op::Unique { states: pairs, .. } => {
+                pairs.$iter().map(|(node, _)| node).collect()
+            }
+            Op::All(bits) => bits.$iter().map(|Bit { node, .. }| node).collect(),
+            Op::Select { condition: Bit { node, .. }, then, otherwise } => vec![node, then, otherwise],
+            Op::Multiply(left, right) => vec![left, right],
+            Op::Argmax(scores) => scores.$iter().collect(),
+        }
+    };
+}
+
+impl Op {
+    /// The nodes that the op reads, that of a [`Op::Delay`] included.
+    pub fn operands(&self) -> Vec<NodeId> {
+        let operands: Vec<&NodeId> = operands!(self, iter);
+        operands.into_iter().copied().collect()
+    }
+
+    fn operands_mut(&mut self) -> Vec<&mut NodeId> {
+        operands!(self, iter_mut)
+    }
+}

@@ -1,0 +1,25 @@
+//! Why a valid spec has no circuit.
+
+/// A neuron whose exact circuit would be far larger than any FPGA.
+#[derive(Debug, thiserror::Error)]
+#[error("neuron `{neuron}` is too large for a circuit: {excess}")]
+pub struct Error {
+    pub neuron: String,
+    pub excess: Excess,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Excess {
+    #[error(
+        "its activation needs a table of more than {limit} steps; give it a narrower `output` or a smaller `scale`"
+    )]
+    Steps { limit: usize },
+    #[error("comparing its states takes more than {limit} cells; use fewer rows, or fewer or narrower inputs")]
+    Comparisons { limit: usize },
+    #[error("its powers take more than {limit} cells; use a lower `order`, or fewer or narrower inputs")]
+    Powers { limit: usize },
+    #[error("entropy takes at most {limit} states; use fewer inputs")]
+    EntropyStates { limit: usize },
+    #[error("deciding its entropy exactly takes tables of more than {limit} bits; use fewer or narrower inputs")]
+    EntropyTables { limit: usize },
+}

@@ -1,0 +1,125 @@
+//! From a spec to a graph, one neuron at a time.
+
+mod dense;
+mod discrete;
+mod signals;
+mod tally;
+
+use itertools::{Itertools, izip};
+use nngen_spec::{Neuron, Number, SignalId, Source, Spec, Sums};
+
+use self::signals::Signals;
+use crate::build::{Builder, Form};
+use crate::{Error, Excess, Graph};
+
+/// The graph that computes exactly what the spec says.
+pub fn lower(spec: &Spec) -> Result<Graph, Error> {
+    let mut lowering = Lowering { builder: Builder::new(), signals: Signals::new(spec) };
+    for id in lowering.signals.order() {
+        let signal = spec.signal(id);
+        lowering.builder.origin = (id, 0);
+        let values = match &signal.source {
+            Source::Input { ty, .. } => signals::input(&mut lowering.builder, *ty, signal.initial.len()),
+            Source::Neuron { neuron, .. } => {
+                lowering.neuron(neuron).map_err(|excess| Error { neuron: signal.name.clone(), excess })?
+            }
+        };
+        lowering.signals.define(&mut lowering.builder, id, values);
+    }
+    let Lowering { mut builder, signals } = lowering;
+    builder.graph.outputs = spec.outputs.iter().map(|&id: &SignalId| (id, signals.wires(&mut builder, id))).collect();
+    builder.graph.prune();
+    Ok(builder.graph)
+}
+
+struct Lowering<'a> {
+    builder: Builder,
+    signals: Signals<'a>,
+}
+
+impl Lowering<'_> {
+    /// The value of each element.
+    fn neuron(&mut self, neuron: &Neuron) -> Result<Vec<Form>, Excess> {
+        let Lowering { builder, signals } = self;
+        Ok(match neuron {
+            Neuron::Tlu(tlu) => {
+                let sums = self.sums(&tlu.sums);
+                self.builder.each_row(izip!(sums, &tlu.threshold), |builder, _, (sum, threshold)| {
+                    let fired = builder.fires(&sum, tlu.fires, threshold);
+                    Ok(if tlu.bipolar { signals::bipolar(fired) } else { fired })
+                })?
+            }
+            Neuron::McCullochPitts(cell) => {
+                let excitation = Form::sum(&signals.read(builder, &cell.excitatory));
+                let mut needed = signals.read(builder, &cell.inhibitory).into_iter().map(Form::inverted).collect_vec();
+                needed.push(builder.at_least(&excitation, &cell.threshold));
+                vec![builder.all(&needed)]
+            }
+            Neuron::KobylarzBradley(cell) => {
+                let products = cell.terms.iter().map(|term| {
+                    let bits = signals.read(builder, &term.bits);
+                    builder.all(&bits)
+                });
+                let products = products.collect_vec();
+                let sum = Form::weighted(cell.terms.iter().map(|term| &term.weight).zip(&products));
+                vec![builder.fires(&sum, cell.fires, &cell.threshold)]
+            }
+            Neuron::Discrete(layer) => {
+                let inputs = signals.read(builder, &layer.inputs);
+                discrete::lower(builder, layer, &inputs)?
+            }
+            Neuron::Dense(layer) => {
+                let sums = self.sums(&layer.sums);
+                self.builder.each_row(sums, |builder, row, sum| dense::activate(builder, layer, row, &sum))?
+            }
+            Neuron::Argmax(scores) => {
+                let scores = signals.read_open(builder, scores);
+                vec![builder.argmax(&scores)]
+            }
+        })
+    }
+
+    fn sums(&mut self, sums: &Sums) -> Vec<Form> {
+        let shared = self.signals.read(&mut self.builder, &sums.inputs);
+        let open = self.signals.read_open(&mut self.builder, &sums.inputs);
+        let inputs = if inlining_pays(&open, &sums.weights) { open } else { shared };
+        izip!(&sums.weights, &sums.bias).map(|(row, bias)| Form::weighted(izip!(row, &inputs)).plus(bias)).collect()
+    }
+}
+
+/// Whether multiplying out the sums among `inputs` leaves fewer additions than adding each up first.
+fn inlining_pays(inputs: &[Form], weights: &[Vec<Number>]) -> bool {
+    /// Multiplying out may take this many steps for each term that it replaces, which keeps lowering linear.
+    const EFFORT: usize = 64;
+    let inner: usize = inputs.iter().map(|input| input.terms.len().saturating_sub(1)).sum();
+    if inner == 0 {
+        return false;
+    }
+    let operands = inputs.iter().flat_map(|input| &input.terms).map(|(node, _)| node).unique().count();
+    let (mut apart, mut inlined, mut work) = (inner, 0, 0);
+    for row in weights {
+        let read = izip!(row, inputs).filter(|(weight, _)| !weight.is_zero()).map(|(_, input)| input.terms.len());
+        let terms: usize = read.clone().sum();
+        apart += read.filter(|&terms| terms > 0).count();
+        inlined += terms.min(operands);
+        work += terms;
+    }
+    // A long chain of sums would copy its ever longer total at each link.
+    let direct = inputs.len() * weights.len();
+    inlined < apart && work <= EFFORT * apart && (inner <= EFFORT * direct || 4 * inlined <= 3 * apart)
+}
+
+impl Builder {
+    /// Lowers each row of a layer, so that its nodes carry its index.
+    fn each_row<T>(
+        &mut self,
+        rows: impl IntoIterator<Item = T>,
+        mut lower: impl FnMut(&mut Builder, usize, T) -> Result<Form, Excess>,
+    ) -> Result<Vec<Form>, Excess> {
+        let rows = rows.into_iter().enumerate().map(|(index, row)| {
+            self.origin.1 = index;
+            lower(self, index, row)
+        });
+        rows.collect()
+    }
+}
