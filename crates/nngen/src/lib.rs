@@ -1,4 +1,26 @@
 //! Compiles trained neurons to small, verified Verilog for iCE40 FPGAs.
+//!
+//! ```
+//! use nngen::{Options, Timing};
+//!
+//! let text = r#"
+//!     outputs = ["y"]
+//!     inputs = { a = "bit", b = "bit" }
+//!     neurons.y = { kind = "kobylarz-bradley", terms = [[1, "a"], [1, "b"], [-2, "a", "b"]] }
+//! "#;
+//! let spec = nngen::spec::parse(text, "parity.toml")?;
+//! let design = nngen::compile(&spec, &Options { timing: Timing::Combinational, ..Options::default() })?;
+//! assert!(design.verilog.contains("module parity ("));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # From a build script
+//!
+//! With `nngen` under `[build-dependencies]`, this `build.rs` keeps `OUT_DIR/triage.v` up to date:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/build_script.rs")]
+//! ```
 
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,61 @@
 //! `nngen compile`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    todo!()
+use nngen::{Manifest, Timing};
+
+use super::circuit::Circuit;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The spec, a TOML file
+    spec: PathBuf,
+    /// The folder for NAME.v and NAME.json [default: build/NAME]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Print NAME.json in place of the summary
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    circuit: Circuit,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let spec = nngen::spec::load(&args.spec)?;
+    let design = args.circuit.design(&spec)?;
+    let manifest = &design.manifest;
+    let folder = args.output.unwrap_or_else(|| Path::new("build").join(&manifest.ports.module));
+    let [verilog, json] = nngen::write(&design, &folder, &[&args.spec])?;
+    if args.json {
+        print!("{}", manifest.to_json());
+    } else {
+        println!("wrote {} and {}\n{}", verilog.display(), json.display(), summary(manifest));
+    }
+    if let Timing::Clock(wanted) = manifest.options.timing
+        && manifest.estimated_mhz < wanted
+    {
+        let cause = match manifest.limiting_loop.as_slice() {
+            [] => "no pipeline is faster on this part".to_owned(),
+            signals => format!("the loop through {} must close in one cycle", signals.join(", ")),
+        };
+        eprintln!("warning: about {:.1} MHz, short of the {wanted} asked for: {cause}", manifest.estimated_mhz);
+    }
+    Ok(())
+}
+
+fn summary(manifest: &Manifest) -> String {
+    let part = format!("{:?}", manifest.options.part).to_uppercase();
+    let rams = match manifest.estimated_rams {
+        0 => String::new(),
+        1 => ", 1 block RAM".to_owned(),
+        rams => format!(", {rams} block RAMs"),
+    };
+    let timing = match manifest.options.timing {
+        Timing::Combinational => "combinational".to_owned(),
+        _ => format!("latency {}, interval {}", manifest.latency, manifest.interval),
+    };
+    format!(
+        "{timing}; estimated {} cells{rams}, {:.1} MHz on the {part}",
+        manifest.estimated_cells, manifest.estimated_mhz
+    )
 }
