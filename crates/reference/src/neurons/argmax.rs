@@ -1,0 +1,51 @@
+//! `argmax`: the index of the first greatest value.
+
+use nngen_spec::{Number, Ref};
+
+use super::Unit;
+use crate::form::common_denominator;
+use crate::layout::Layout;
+use crate::sum::Sum;
+use crate::word::Word;
+
+pub struct Argmax<W> {
+    /// Each value times `scale`, which makes them all whole.
+    candidates: Vec<Sum<W>>,
+    scale: Number,
+}
+
+impl<W: Word> Argmax<W> {
+    pub fn new(reads: &[Ref], layout: &Layout) -> Option<Self> {
+        let steps: Vec<Number> = reads.iter().map(|read| layout.form(read).value(1)).collect();
+        let scale = Number::from(common_denominator(&steps));
+        let candidates = reads.iter().map(|read| Sum::weighted([(read, &scale)], &Number::ZERO, layout));
+        Some(Self { candidates: candidates.collect::<Option<_>>()?, scale })
+    }
+}
+
+impl<W: Word> Unit<W> for Argmax<W> {
+    fn fire(&self, store: &[W], winners: &mut [W]) {
+        let mut scratch = vec![W::zero(); 2 * winners.len()];
+        let (greatest, values) = scratch.split_at_mut(winners.len());
+        let mut index = W::zero();
+        winners.fill(W::zero());
+        self.candidates[0].numerators(store, greatest);
+        for candidate in &self.candidates[1..] {
+            index += W::from(true);
+            candidate.numerators(store, values);
+            for ((value, greatest), winner) in values.iter().zip(&mut *greatest).zip(&mut *winners) {
+                *winner = if value > greatest { index.clone() } else { winner.clone() };
+                *greatest = value.clone().max(greatest.clone());
+            }
+        }
+    }
+
+    fn level(&self, store: &[W]) -> Number {
+        let mut values: Vec<W> = self.candidates.iter().map(|candidate| candidate.numerator(store)).collect();
+        values.sort_unstable();
+        match &values[..] {
+            [.., second, first] => (first.clone().into() - second.clone().into()) / &self.scale,
+            _ => Number::ZERO,
+        }
+    }
+}

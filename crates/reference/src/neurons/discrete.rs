@@ -1,0 +1,182 @@
+//! `discrete`: a statistic of the states, against a threshold.
+
+use dashu_int::ops::{Abs, SquareRoot, UnsignedAbs};
+use nngen_spec::{Fires, Int, Number, Statistic};
+
+use super::Unit;
+use crate::form::{Firing, Form};
+use crate::layout::Layout;
+use crate::real::Entropy;
+use crate::word::Word;
+
+pub struct Discrete<W> {
+    inputs: Vec<Shifted<W>>,
+    reference: Option<W>,
+    statistic: Statistic,
+    /// The number of states.
+    count: W,
+    test: Test<W>,
+}
+
+/// A state: `sign · value + shift`, which is how an inverted bit is read too.
+struct Shifted<W> {
+    offset: usize,
+    sign: W,
+    shift: W,
+}
+
+enum Test<W> {
+    Rational(Form, Firing<W>),
+    Entropy(Entropy, Fires),
+}
+
+impl<W: Word> Discrete<W> {
+    pub fn new(neuron: &nngen_spec::Discrete, row: usize, layout: &Layout) -> Option<Self> {
+        let reference = neuron.reference.as_ref().map(|references| &references[row]);
+        let mut bound = reference.map_or(Int::ZERO, |reference| reference.abs());
+        let mut inputs = Vec::new();
+        for (read, shift) in neuron.inputs.iter().zip(&neuron.shifts[row]) {
+            let (sign, shift) = if read.inverted { (-1i16, shift + 1) } else { (1, shift.clone()) };
+            inputs.push(Shifted { offset: layout.offset(read), sign: W::from(sign), shift: W::fit(&shift)? });
+            bound = bound.max(&layout.form(read).bound + shift.abs());
+        }
+        let state = Form::integer(bound).within::<W>()?;
+        let states = inputs.len() + usize::from(reference.is_some());
+        let n = Int::from(states);
+
+        let moment = |order: usize| {
+            let distance: Int = &n * &state.bound * 2;
+            Form { denominator: n.pow(order + 1), bound: &n * distance.pow(order.max(1)) }
+        };
+        let rational = |form: Form, threshold: &Number| {
+            let firing = form.firing(neuron.fires, threshold)?;
+            Some(Test::Rational(form.within::<W>()?, firing))
+        };
+        let threshold = &neuron.threshold[row];
+        let test = match neuron.statistic {
+            Statistic::Unique => rational(Form::integer(states), threshold)?,
+            Statistic::Mean => rational(Form { denominator: n.clone(), bound: &n * &state.bound }, threshold)?,
+            Statistic::Variance => rational(moment(2), threshold)?,
+            // Roots compare as their squares do, and a negative threshold stays below them all.
+            Statistic::Deviation => rational(moment(2), &(threshold * threshold.clone().abs()))?,
+            Statistic::Moment { order } => rational(moment(order as usize), threshold)?,
+            Statistic::Median => rational(Form { denominator: 2.into(), bound: &state.bound * 2 }, threshold)?,
+            Statistic::Mode => rational(state.clone(), threshold)?,
+            Statistic::Entropy => Test::Entropy(Entropy::new(states, threshold), neuron.fires),
+        };
+        let reference = match reference {
+            Some(reference) => Some(W::fit(reference)?),
+            None => None,
+        };
+        Some(Self { inputs, reference, statistic: neuron.statistic, count: W::fit(&n)?, test })
+    }
+
+    /// Replaces `states` with those of the row with which `store` starts.
+    fn read(&self, store: &[W], states: &mut Vec<W>) {
+        states.clear();
+        states.extend(self.inputs.iter().map(|x| x.sign.clone() * store[x.offset].clone() + x.shift.clone()));
+        states.extend(self.reference.clone());
+    }
+
+    /// The numerator of a rational statistic. For the deviation it is that of the variance.
+    fn numerator(&self, states: &mut [W], counts: &mut Vec<usize>) -> W {
+        match self.statistic {
+            Statistic::Mean => total(states.iter().cloned()),
+            Statistic::Variance | Statistic::Deviation => self.moment(states, 2),
+            Statistic::Moment { order } => self.moment(states, order),
+            Statistic::Median => {
+                states.sort_unstable();
+                states[states.len() / 2].clone() + states[(states.len() - 1) / 2].clone()
+            }
+            Statistic::Unique => {
+                let mut unique = W::zero();
+                tally(states, counts, |_, _| unique += W::from(true));
+                unique
+            }
+            Statistic::Mode => {
+                let mut mode = (W::zero(), 0);
+                tally(states, counts, |state, count| {
+                    if count > mode.1 {
+                        mode = (state.clone(), count);
+                    }
+                });
+                mode.0
+            }
+            Statistic::Entropy => unreachable!("entropy is not rational"),
+        }
+    }
+
+    /// Σ (n · state - Σ states)^order, which is n^(order + 1) times the central moment.
+    fn moment(&self, states: &[W], order: u32) -> W {
+        let sum = total(states.iter().cloned());
+        total(states.iter().map(|state| {
+            let distance = self.count.clone() * state.clone() - sum.clone();
+            (0..order).fold(W::from(true), |power, _| power * distance.clone())
+        }))
+    }
+}
+
+impl<W: Word> Unit<W> for Discrete<W> {
+    fn fire(&self, store: &[W], values: &mut [W]) {
+        let (mut states, mut counts, mut frequencies) = (Vec::new(), Vec::new(), Vec::new());
+        for (row, value) in values.iter_mut().enumerate() {
+            self.read(&store[row..], &mut states);
+            *value = W::from(match &self.test {
+                Test::Rational(_, firing) => firing.contains(&self.numerator(&mut states, &mut counts)),
+                Test::Entropy(entropy, fires) => {
+                    frequencies.clear();
+                    tally(&mut states, &mut counts, |_, count| frequencies.push(count));
+                    fires.accepts(entropy.compare(&frequencies))
+                }
+            });
+        }
+    }
+
+    fn level(&self, store: &[W]) -> Number {
+        let (mut states, mut counts) = (Vec::new(), Vec::new());
+        self.read(store, &mut states);
+        match &self.test {
+            Test::Rational(form, _) if self.statistic == Statistic::Deviation => {
+                let variance = form.value(self.numerator(&mut states, &mut counts));
+                let root = (variance * (Int::ONE << 64)).floor().unsigned_abs().sqrt();
+                Number::from(root) / (Int::ONE << 32)
+            }
+            Test::Rational(form, _) => form.value(self.numerator(&mut states, &mut counts)),
+            Test::Entropy(entropy, _) => {
+                let mut frequencies = Vec::new();
+                tally(&mut states, &mut counts, |_, count| frequencies.push(count));
+                entropy.estimate(&frequencies)
+            }
+        }
+    }
+}
+
+fn total<W: Word>(values: impl Iterator<Item = W>) -> W {
+    values.fold(W::zero(), |sum, value| sum + value)
+}
+
+/// Visits each distinct state with how often it occurs, from the smallest up. `counts` is room to work in.
+fn tally<W: Word>(states: &mut [W], counts: &mut Vec<usize>, mut visit: impl FnMut(&W, usize)) {
+    let least = states.iter().cloned().min().expect("a neuron has a state");
+    let greatest = states.iter().cloned().max().expect("a neuron has a state");
+    let above_least = |state: &W| state.small()?.checked_sub(least.small()?);
+    match above_least(&greatest) {
+        // Counting is faster than sorting where the states lie close together.
+        Some(span) if span < 4 * states.len() as i64 => {
+            counts.clear();
+            counts.resize(span as usize + 1, 0);
+            states.iter().filter_map(above_least).for_each(|place| counts[place as usize] += 1);
+            let mut state = least;
+            for &count in counts.iter() {
+                if count > 0 {
+                    visit(&state, count);
+                }
+                state += W::from(true);
+            }
+        }
+        _ => {
+            states.sort_unstable();
+            states.chunk_by(|a, b| a == b).for_each(|run| visit(&run[0], run.len()));
+        }
+    }
+}
