@@ -1,1 +1,14 @@
 //! Tables as people save them, and their columns as a spec's inputs and outputs.
+//!
+//! [`Table`] gives cells as text, exact numbers or booleans. [`Inputs`], [`Expected`] and [`Writer`] tie its columns
+//! to a spec.
+
+mod bind;
+mod error;
+mod read;
+#[cfg(test)]
+mod tests;
+
+pub use bind::{Expected, Inputs, Value, Writer};
+pub use error::Error;
+pub use read::{DecimalMark, Delimiter, Options, Row, Table};

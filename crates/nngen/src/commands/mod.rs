@@ -14,6 +14,7 @@ mod prove;
 mod report;
 mod run;
 mod schema;
+mod table;
 mod train;
 mod verify;
 

@@ -1,0 +1,52 @@
+//! The options of every command that reads a table.
+
+use std::path::Path;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use nngen_table::{DecimalMark, Delimiter, Options, Table};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Tables")]
+pub struct TableArgs {
+    /// The first row is data; columns go by number from 1
+    #[arg(long)]
+    no_header: bool,
+    /// Pass over this many lines at the top
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    skip_lines: usize,
+    /// What separates the cells [default: judged from the first lines]
+    #[arg(long, value_parser = one_of(&[
+        ("comma", Delimiter::Comma),
+        ("semicolon", Delimiter::Semicolon),
+        ("tab", Delimiter::Tab),
+        ("spaces", Delimiter::Spaces),
+    ]))]
+    delimiter: Option<Delimiter>,
+    /// The decimal mark; the other one then separates thousands [default: judged from the first lines]
+    #[arg(long, value_parser = one_of(&[("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
+    decimal: Option<DecimalMark>,
+}
+
+impl TableArgs {
+    pub fn options(&self) -> Options {
+        let &Self { no_header, skip_lines, delimiter, decimal } = self;
+        Options { no_header, skip_lines, delimiter, decimal }
+    }
+
+    /// Opens a file, or standard input for `-`.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Table, nngen_table::Error> {
+        Table::open(path, &self.options())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RawArg {
+    /// Read and write the ports' own integers, passing over the spec's [columns] and [decode]
+    #[arg(long)]
+    pub raw: bool,
+}
+
+fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
+        .map(|name| choices.iter().find(|choice| choice.0 == name).expect("the parser allows no other name").1)
+}

@@ -1,0 +1,33 @@
+//! Columns as a spec's inputs and outputs.
+
+mod category;
+mod expected;
+mod inputs;
+mod locate;
+mod scale;
+mod shown;
+mod writer;
+
+use nngen_spec::Int;
+
+pub use expected::Expected;
+pub use inputs::Inputs;
+pub use writer::Writer;
+
+/// A type for the values in rows: [`Int`] for any spec, or `i64` if every port fits it.
+pub trait Value: Clone + From<i64> + TryFrom<Int> + Into<Int> {
+    /// The value, if 64 bits hold it.
+    fn small(&self) -> Option<i64>;
+}
+
+impl Value for i64 {
+    fn small(&self) -> Option<i64> {
+        Some(*self)
+    }
+}
+
+impl Value for Int {
+    fn small(&self) -> Option<i64> {
+        self.try_into().ok()
+    }
+}
