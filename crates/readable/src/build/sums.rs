@@ -1,0 +1,173 @@
+//! Adder trees and products.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use nngen_graph::width;
+use nngen_spec::Int;
+
+use super::{Builder, Range, spelled};
+use crate::cost::Cost;
+use crate::word::{Word, literal};
+
+/// Verilator has no signed multiplication beyond this width.
+const WIDEST_SIGNED_PRODUCT: usize = 512;
+
+/// An operand of an adder tree.
+#[derive(Clone)]
+struct Addend {
+    word: Word,
+    is_negative: bool,
+    /// How many levels of the tree lie behind it.
+    depth: usize,
+}
+
+impl Addend {
+    fn range(&self) -> Range {
+        let Word { low, high, .. } = &self.word;
+        if self.is_negative { (-high, -low) } else { (low.clone(), high.clone()) }
+    }
+}
+
+impl Builder<'_> {
+    /// Adds up the operands that share a weight, multiplies each group once, and adds up the products.
+    pub(super) fn linear(&mut self, terms: &[(Word, Int)], constant: &Int) -> Word {
+        let mut constant = constant.clone();
+        let mut groups: BTreeMap<Int, Vec<Addend>> = BTreeMap::new();
+        for (word, weight) in terms {
+            if word.wire.is_none() {
+                constant += &word.low * weight;
+                continue;
+            }
+            let addend = Addend { word: word.clone(), is_negative: *weight < Int::ZERO, depth: 0 };
+            groups.entry(weight * weight.signum()).or_default().push(addend);
+        }
+        let mut addends = Vec::new();
+        for (weight, group) in groups {
+            if weight.is_one() {
+                addends.extend(group);
+                continue;
+            }
+            let role = format!("by_{}", spelled(&weight));
+            let group = self.reduce(&role, group);
+            let total = self.add(&role, group);
+            addends.push(Addend { word: self.times(&total.word, &weight), depth: total.depth + 1, ..total });
+        }
+        if addends.is_empty() {
+            return Word::constant(constant);
+        }
+        if !constant.is_zero() {
+            let word = Word::constant(&constant * constant.signum());
+            addends.push(Addend { word, is_negative: constant < Int::ZERO, depth: 0 });
+        }
+        let addends = self.reduce("part", addends);
+        let sum = match &addends[..] {
+            [Addend { word, is_negative: false, .. }] => return word.clone(),
+            _ => self.adder("sum", addends),
+        };
+        if terms.len() > 2 || terms.iter().any(|(_, weight)| !(weight * weight).is_one()) {
+            self.explain(&sum, formula(terms, &constant));
+        }
+        sum
+    }
+
+    /// Adds the earliest and narrowest addends in groups until one adder can take the rest.
+    fn reduce(&mut self, role: &str, addends: Vec<Addend>) -> Vec<Addend> {
+        let entry =
+            |order: usize, addend: Addend| ((addend.depth, addend.word.width(), addend.is_negative, order), addend);
+        let mut queue: BTreeMap<_, _> = addends.into_iter().enumerate().map(|(order, a)| entry(order, a)).collect();
+        let mut made = queue.len();
+        loop {
+            // Three bits make one full adder.
+            let starts_with_bits = queue.values().take(3).all(|addend| addend.word.is_bit());
+            let fan_in = if self.is_pipelined { 2 + usize::from(starts_with_bits) } else { 4 };
+            if queue.len() <= fan_in {
+                return queue.into_values().collect();
+            }
+            let taken = fan_in.min(queue.len() + 1 - fan_in);
+            let group = std::iter::from_fn(|| queue.pop_first()).take(taken).map(|(_, addend)| addend).collect();
+            queue.extend([entry(made, self.add(role, group))]);
+            made += 1;
+        }
+    }
+
+    /// One adder. If all are to be subtracted, it adds them up and the total is to be subtracted.
+    fn add(&mut self, role: &str, mut addends: Vec<Addend>) -> Addend {
+        if addends.len() == 1 {
+            return addends.remove(0);
+        }
+        let is_negative = addends.iter().all(|addend| addend.is_negative);
+        addends.iter_mut().for_each(|addend| addend.is_negative ^= is_negative);
+        let depth = 1 + addends.iter().map(|addend| addend.depth).max().unwrap_or(0);
+        Addend { word: self.adder(role, addends), is_negative, depth }
+    }
+
+    fn adder(&mut self, role: &str, mut addends: Vec<Addend>) -> Word {
+        addends.sort_by_key(|addend| (addend.is_negative, addend.word.wire.is_none()));
+        let ranges = addends.iter().map(Addend::range);
+        let range = ranges.fold((Int::ZERO, Int::ZERO), |a, b| (a.0 + b.0, a.1 + b.1));
+        let width = width(&range.0, &range.1);
+        let operand =
+            |(at, addend): (usize, &Addend)| sign(at, addend.is_negative).to_owned() + &addend.word.resized(width);
+        let expression = addends.iter().enumerate().map(operand).collect();
+        let bits = addends.iter().map(|addend| addend.word.live_bits()).sum();
+        self.wire(role, range, expression, Cost::adder(addends.len(), bits, width))
+    }
+
+    /// A wire times a weight above 1.
+    fn times(&mut self, word: &Word, weight: &Int) -> Word {
+        let range = (&word.low * weight, &word.high * weight);
+        let width = width(&range.0, &range.1);
+        let expression = match word.is_signed() {
+            true if width > WIDEST_SIGNED_PRODUCT => {
+                format!("{} * {}", literal(weight, width, false), word.resized(width))
+            }
+            signed => format!("{} * {word}", literal(weight, width, signed)),
+        };
+        let rows = weight.clone().into_parts().1.count_ones();
+        let from = word.wire.expect("constants are folded");
+        self.derived(
+            from,
+            &format!("times_{}", spelled(weight)),
+            range,
+            expression,
+            Cost::multiplier(rows, word.width(), width),
+        )
+    }
+
+    pub(super) fn multiply(&mut self, left: &Word, right: &Word, range: Range) -> Word {
+        let width = width(&range.0, &range.1);
+        let signed = (left.is_signed() || right.is_signed()) && width <= WIDEST_SIGNED_PRODUCT;
+        let operand = |word: &Word| match word.is_signed() == signed && word.width() <= width {
+            true => word.to_string(),
+            false => word.cast(width, signed),
+        };
+        let cost =
+            Cost::gates(2, left.width() * right.width()).then(Cost::multiplier(left.width(), right.width(), width));
+        self.wire("product", range, format!("{} * {}", operand(left), operand(right)), cost)
+    }
+}
+
+/// What goes before the operand at this position of a sum.
+fn sign(position: usize, is_negative: bool) -> &'static str {
+    [["", "-"], [" + ", " - "]][usize::from(position > 0)][usize::from(is_negative)]
+}
+
+/// The sum as mathematics, in lines that never start with a user's name.
+fn formula(terms: &[(Word, Int)], constant: &Int) -> Vec<String> {
+    let products = terms.iter().map(|(word, weight)| match weight * weight.signum() {
+        magnitude if magnitude.is_one() => (weight, word.to_string()),
+        magnitude => (weight, format!("{magnitude} {word}")),
+    });
+    let constant = (!constant.is_zero()).then(|| (constant, (constant * constant.signum()).to_string()));
+    let signed = products
+        .chain(constant)
+        .enumerate()
+        .map(|(at, (weight, text))| sign(at, *weight < Int::ZERO).to_owned() + &text);
+    let lines = signed.chunks(8);
+    lines
+        .into_iter()
+        .enumerate()
+        .map(|(at, mut line)| format!("{}{}", if at == 0 { "= " } else { " " }, line.join("")))
+        .collect()
+}

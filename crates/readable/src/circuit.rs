@@ -1,0 +1,68 @@
+//! Named wires, before they have pipeline stages.
+
+use nngen_spec::{Int, SignalId};
+
+use crate::cost::Cost;
+use crate::word::{Word, wires_in};
+
+#[derive(Default)]
+pub struct Circuit {
+    /// Each comes after those it reads, unless it is a [`Drive::Past`].
+    pub wires: Vec<Wire>,
+    /// The wires that each wire reads; `None` for one that no output depends on.
+    reads: Vec<Option<Vec<usize>>>,
+    /// Each element of each output port.
+    pub outputs: Vec<Vec<Word>>,
+}
+
+pub struct Wire {
+    pub name: String,
+    pub word: Word,
+    pub drive: Drive,
+    pub origin: (SignalId, usize),
+    pub cost: Cost,
+    /// A comment that goes above the wire, with wires marked as in an expression.
+    pub note: Vec<String>,
+}
+
+pub enum Drive {
+    /// Part of an input port that is read as it is, by this Verilog.
+    Port(String),
+    Logic(String),
+    /// A register that holds the last accepted sample's value.
+    Past {
+        value: Word,
+        initial: Int,
+    },
+}
+
+impl Circuit {
+    /// Works out which wires the outputs depend on.
+    pub fn trace(&mut self) {
+        self.reads = vec![None; self.wires.len()];
+        let mut pending: Vec<usize> = self.output_wires().collect();
+        while let Some(id) = pending.pop() {
+            if self.reads[id].is_none() {
+                let reads: Vec<usize> = match &self.wires[id].drive {
+                    Drive::Port(_) => Vec::new(),
+                    Drive::Logic(expression) => wires_in(expression).collect(),
+                    Drive::Past { value, .. } => value.wire.into_iter().collect(),
+                };
+                pending.extend(&reads);
+                self.reads[id] = Some(reads);
+            }
+        }
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = (usize, &Wire)> {
+        self.wires.iter().enumerate().filter(|(id, _)| self.reads[*id].is_some())
+    }
+
+    pub fn reads(&self, id: usize) -> &[usize] {
+        self.reads[id].as_deref().unwrap_or_default()
+    }
+
+    pub fn output_wires(&self) -> impl Iterator<Item = usize> {
+        self.outputs.iter().flatten().filter_map(|word| word.wire)
+    }
+}
