@@ -35,6 +35,9 @@ pub use number::{NumberError, exact_float, format_number, parse_number};
 pub use read::{load, parse};
 pub use spec::Spec;
 
+/// The JSON Schema of specs, for editors.
+pub const SCHEMA: &str = include_str!("../schema.json");
+
 /// An integer of any size.
 pub type Int = dashu_int::IBig;
 /// An exact fraction.

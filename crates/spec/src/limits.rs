@@ -16,3 +16,7 @@ pub const VALUE_BITS: usize = 8192;
 pub const AGE: usize = 100_000;
 /// The order of a moment.
 pub const MOMENT_ORDER: u32 = 64;
+
+pub(crate) fn too_many_items() -> String {
+    format!("the spec is past the limit of {ITEMS} weights, references and elements")
+}

@@ -214,3 +214,12 @@ pub enum Decode {
     /// The bit stands for one class. Outputs with the same `column` share it: it shows the one class that fires.
     OneOf { column: String, classes: Vec<String> },
 }
+
+/// The rows that a spec was trained on, kept so that more training forgets none. Only training reads them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Training {
+    pub inputs: Vec<ColumnSource>,
+    pub targets: Vec<ColumnSource>,
+    /// A line for each row: the cells of `inputs`, then of `targets`, as CSV with `|` between them.
+    pub rows: String,
+}

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use itertools::Either;
 
-use crate::{Fires, Network, Neuron, Number, Ref, Signal, SignalId, Source, Type};
+use crate::{Dense, Discrete, Fires, Network, Neuron, Number, Ref, Signal, SignalId, Source, Tlu, Type};
 
 impl Network {
     pub fn push(&mut self, signal: Signal) -> SignalId {
@@ -101,6 +101,17 @@ impl Neuron {
             Self::KobylarzBradley(cell) => return Either::Left(cell.terms.iter().flat_map(|term| &term.bits).copied()),
         };
         Either::Right(first.iter().chain(second).copied())
+    }
+
+    /// Replaces everything that it reads.
+    pub fn map_refs(&mut self, mut map: impl FnMut(Ref) -> Ref) {
+        let lists = match self {
+            Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => vec![&mut sums.inputs],
+            Self::Discrete(Discrete { inputs, .. }) | Self::Argmax(inputs) => vec![inputs],
+            Self::McCullochPitts(cell) => vec![&mut cell.excitatory, &mut cell.inhibitory],
+            Self::KobylarzBradley(cell) => cell.terms.iter_mut().map(|term| &mut term.bits).collect(),
+        };
+        lists.into_iter().flatten().for_each(|reference| *reference = map(*reference));
     }
 
     /// The number of values that it gives.

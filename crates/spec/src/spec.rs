@@ -1,7 +1,7 @@
 //! A checked network, and what checking it found out.
 
 use crate::check::{self, Fault, Values};
-use crate::{Error, Network, Number, SignalId, Type};
+use crate::{Error, Network, Number, SignalId, Training, Type};
 
 /// A checked network. It dereferences to its [`Network`].
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +11,7 @@ pub struct Spec {
     order: Vec<SignalId>,
     values: Vec<Values>,
     history: Vec<usize>,
+    training: Option<Training>,
 }
 
 impl std::ops::Deref for Spec {
@@ -23,13 +24,21 @@ impl std::ops::Deref for Spec {
 impl Spec {
     /// Makes every check that does not depend on how the network was written down.
     pub fn new(network: Network) -> Result<Self, Error> {
-        Self::checked(network, |_, fault| fault.into())
+        Self::checked(network, Error::from)
     }
 
-    pub(crate) fn checked(network: Network, explain: impl FnOnce(&Network, Fault) -> Error) -> Result<Self, Error> {
-        let check::Findings { order, values, history } = check::network(&network).map_err(|f| explain(&network, f))?;
+    pub(crate) fn checked(network: Network, explain: impl FnOnce(Fault) -> Error) -> Result<Self, Error> {
+        let check::Findings { order, values, history } = check::network(&network).map_err(explain)?;
         let inputs = network.ids().filter(|&id| network.signal(id).as_neuron().is_none()).collect();
-        Ok(Self { network, inputs, order, values, history })
+        Ok(Self { network, inputs, order, values, history, training: None })
+    }
+
+    pub fn with_training(self, training: Option<Training>) -> Self {
+        Self { training, ..self }
+    }
+
+    pub fn training(&self) -> Option<&Training> {
+        self.training.as_ref()
     }
 
     /// The network, to change and check again.
@@ -42,8 +51,8 @@ impl Spec {
         &self.inputs
     }
 
-    /// Every neuron, each after the neurons whose present value it reads, and after any `dense` without `output` whose
-    /// past it reads.
+    /// Every neuron, each after the neurons whose present value it reads, and after those outside loops whose past it
+    /// reads.
     pub fn order(&self) -> &[SignalId] {
         &self.order
     }
@@ -54,7 +63,7 @@ impl Spec {
     }
 
     /// The least and greatest value of one element by interval arithmetic, `initial` included.
-    /// A signal with a declared type ranges over that type, and an `argmax` over its indices.
+    /// A `dense` in a loop ranges over its whole type.
     pub fn range(&self, id: SignalId, index: usize) -> (Number, Number) {
         let grid = self.values[id.0].element(index).with(&self.signal(id).initial[index]);
         (grid.low, grid.high)

@@ -1,5 +1,6 @@
 //! The checks that make a network a spec. Each takes time in proportion to the network's size.
 
+mod grid;
 mod order;
 mod shape;
 mod values;
@@ -16,8 +17,8 @@ pub(crate) struct Findings {
 
 pub(crate) fn network(network: &Network) -> Result<Findings, Fault> {
     let history = shape::check(network)?;
-    let order = order::neurons(network)?;
-    let values = values::of(network, &order)?;
+    let (order, looped) = order::neurons(network)?;
+    let values = values::of(network, &order, &looped)?;
     values::check_uses(network, &values)?;
     Ok(Findings { order, values, history })
 }

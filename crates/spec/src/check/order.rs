@@ -11,11 +11,10 @@ use crate::{Network, Neuron, Ref, SignalId};
 /// The signals that each signal reads.
 type Edges = Vec<Vec<usize>>;
 
-pub(super) fn neurons(network: &Network) -> Result<Vec<SignalId>, Fault> {
-    let is_unrounded = |id| network.signal(id).declared_type().is_none();
-
+/// Returns the neurons in order, and whether each signal is in a loop.
+pub(super) fn neurons(network: &Network) -> Result<(Vec<SignalId>, Vec<bool>), Fault> {
     let present = edges(network, |reference| reference.age == 0);
-    if let Some(start) = in_loops(&present).next() {
+    if let Some(start) = in_loops(&present).iter().position(|&looped| looped).map(SignalId) {
         let path = shortest_loop(&present, start.0);
         let signal = network.signal(start);
         let first = signal.as_neuron().and_then(|n| n.refs().find(|r| r.age == 0 && r.signal.0 == path[1]));
@@ -28,15 +27,17 @@ pub(super) fn neurons(network: &Network) -> Result<Vec<SignalId>, Fault> {
             .help(format!("read the sample before instead, as in `prev({})`", names[1])));
     }
 
-    if let Some(id) = in_loops(&edges(network, |_| true)).find(|&id| is_unrounded(id)) {
+    let looped = in_loops(&edges(network, |_| true));
+    if let Some(id) = network.ids().find(|&id| looped[id.0] && network.signal(id).declared_type().is_none()) {
         let signal = network.signal(id);
         let message = format!("{} is in a loop, so it needs an `output` type", quoted(&signal.name));
         return Err(Fault::new(signal, Place::Name, message).help("add one, such as `output = \"i16\"`"));
     }
 
-    // An unrounded value is in no loop, so it can come before all its readers, which need its range.
-    let needs = edges(network, |reference| reference.age == 0 || is_unrounded(reference.signal));
-    Ok(postorder(&needs).into_iter().map(SignalId).filter(|&id| network.signal(id).as_neuron().is_some()).collect())
+    // A signal that is in no loop can come before all its readers, which need its range.
+    let needs = edges(network, |reference| reference.age == 0 || !looped[reference.signal.0]);
+    let order = postorder(&needs).into_iter().map(SignalId).filter(|&id| network.signal(id).as_neuron().is_some());
+    Ok((order.collect(), looped))
 }
 
 fn edges(network: &Network, keep: impl Fn(&Ref) -> bool) -> Edges {
@@ -67,8 +68,8 @@ fn postorder(edges: &Edges) -> Vec<usize> {
     order
 }
 
-/// The nodes that reach themselves, by Kosaraju's algorithm.
-fn in_loops(edges: &Edges) -> impl Iterator<Item = SignalId> {
+/// Whether each node reaches itself, by Kosaraju's algorithm.
+fn in_loops(edges: &Edges) -> Vec<bool> {
     let mut reversed = vec![Vec::new(); edges.len()];
     for (node, targets) in edges.iter().enumerate() {
         targets.iter().for_each(|&target| reversed[target].push(node));
@@ -77,7 +78,7 @@ fn in_loops(edges: &Edges) -> impl Iterator<Item = SignalId> {
     for root in postorder(edges).into_iter().rev() {
         walk(&reversed, root, &mut seen, |node| component[node] = root);
     }
-    (0..edges.len()).filter(move |&node| edges[node].iter().any(|&to| component[to] == component[node])).map(SignalId)
+    (0..edges.len()).map(|node| edges[node].iter().any(|&to| component[to] == component[node])).collect()
 }
 
 /// The path from a node in a loop back to itself, with both ends.

@@ -11,7 +11,7 @@ use crate::{Statistic, Sums, Type, format_number, is_legal_name, legal_name, lim
 pub(super) fn check(network: &Network) -> Result<Vec<usize>, Fault> {
     let mut names = FxHashSet::default();
     let mut history = vec![0; network.signals.len()];
-    let mut remembered = 0;
+    let (mut items, mut remembered) = (0, 0);
     for signal in &network.signals {
         let fault = |place, message: String| Fault::new(signal, place, message);
         if !is_legal_name(&signal.name) {
@@ -23,6 +23,10 @@ pub(super) fn check(network: &Network) -> Result<Vec<usize>, Fault> {
                 .help("inputs and neurons share one namespace, so rename one"));
         }
         Shape(signal).check()?;
+        items += size(signal);
+        if items > limits::ITEMS {
+            return Err(fault(Place::Name, limits::too_many_items()));
+        }
         for reference in signal.as_neuron().into_iter().flat_map(Neuron::refs) {
             let Some(target) = network.signals.get(reference.signal.0).filter(|target| reference.index < target.len())
             else {
@@ -40,6 +44,15 @@ pub(super) fn check(network: &Network) -> Result<Vec<usize>, Fault> {
     }
     check_outputs(network)?;
     Ok(history)
+}
+
+/// The elements, references and weights of a signal.
+fn size(signal: &Signal) -> usize {
+    let copies = match signal.as_neuron() {
+        Some(Neuron::Tlu(_) | Neuron::Dense(_) | Neuron::Discrete(_)) => 1 + signal.len(),
+        _ => 1,
+    };
+    signal.len() + copies * signal.as_neuron().map_or(0, |neuron| neuron.refs().count())
 }
 
 fn check_outputs(network: &Network) -> Result<(), Fault> {
@@ -166,7 +179,9 @@ impl Shape<'_> {
             true => "a row holds one number for each input: is the matrix transposed?",
             false => "give one number for each input, counting every element of a vector",
         };
-        Err(self.fault(place, format!("{subject} has {has}, but the length of `inputs` is {needs}")).help(help))
+        Err(self
+            .fault(place, format!("{subject} is the wrong length: it has {has}, but `inputs` gives {needs}"))
+            .help(help))
     }
 
     fn number_a_row(&self, key: &'static str, numbers: &[Number]) -> Result<(), Fault> {

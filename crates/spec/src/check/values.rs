@@ -1,61 +1,13 @@
 //! The values that each signal can take, by interval arithmetic, and the checks that need them.
 
-use std::borrow::Cow;
+use std::iter::once;
 
+use super::grid::{Grid, Scaled};
 use super::{Fault, Place};
 use crate::error::{counted, quoted};
-use crate::number::{bits, common_step};
-use crate::{Activation, Decode, Dense, Network, Neuron, Number, Ref, Signal, SignalId, Source, Type, limits};
-
-/// The whole multiples of `step` from `low` to `high`.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Grid {
-    pub low: Number,
-    pub high: Number,
-    step: Number,
-}
-
-impl Grid {
-    fn integers(low: impl Into<Number>, high: impl Into<Number>) -> Self {
-        Self { low: low.into(), high: high.into(), step: Number::ONE }
-    }
-
-    fn point(value: &Number) -> Self {
-        Self { low: value.clone(), high: value.clone(), step: value.clone() }
-    }
-
-    /// The grid that also holds this value.
-    pub fn with(&self, value: &Number) -> Self {
-        let (low, high) = (value.min(&self.low).clone(), value.max(&self.high).clone());
-        Self { low, high, step: common_step(&self.step, value) }
-    }
-
-    fn times(&self, factor: &Number) -> Self {
-        let (low, high) = if *factor < Number::ZERO { (&self.high, &self.low) } else { (&self.low, &self.high) };
-        Self { low: low * factor, high: high * factor, step: &self.step * factor }
-    }
-
-    fn plus(self, other: Self) -> Self {
-        Self { low: self.low + other.low, high: self.high + other.high, step: common_step(&self.step, &other.step) }
-    }
-
-    /// The image under a function that is the identity above zero and has this slope below.
-    fn bent(self, slope: &Number) -> Self {
-        if self.low >= Number::ZERO {
-            return self;
-        }
-        let below = Self { high: self.high.clone().min(Number::ZERO), ..self.clone() }.times(slope);
-        if self.high > Number::ZERO { Self { low: Number::ZERO, ..self }.hull(&below) } else { below }
-    }
-
-    fn hull(&self, other: &Self) -> Self {
-        Self { step: common_step(&self.step, &other.step), ..self.with(&other.low).with(&other.high) }
-    }
-
-    fn within_limit(self) -> Option<Self> {
-        [&self.low, &self.high, &self.step].iter().all(|number| bits(number) <= limits::VALUE_BITS).then_some(self)
-    }
-}
+use crate::{
+    Activation, Decode, Dense, Network, Neuron, Number, Ref, Rounding, Signal, SignalId, Source, Type, limits,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Values {
@@ -79,6 +31,9 @@ impl Values {
     }
 
     fn inferred(signal: &Signal, grids: Vec<Grid>) -> Self {
+        if let port_type @ Some(_) = signal.declared_type() {
+            return Self { grids, port_type };
+        }
         let each = grids.iter().zip(&signal.initial).map(|(grid, initial)| grid.with(initial));
         let whole = each.map(|grid| Some(grid).filter(|grid| grid.step.is_int())).reduce(|a, b| Some(a?.hull(&b?)));
         let port_type = whole.flatten().map(|grid| Type::narrowest(grid.low.numerator(), grid.high.numerator()));
@@ -86,49 +41,52 @@ impl Values {
     }
 }
 
-pub(super) fn of(network: &Network, order: &[SignalId]) -> Result<Vec<Values>, Fault> {
+pub(super) fn of(network: &Network, order: &[SignalId], looped: &[bool]) -> Result<Vec<Values>, Fault> {
     let mut values: Vec<Values> = network.signals.iter().map(Values::declared).collect();
     for &id in order {
         let signal = network.signal(id);
-        let Some(Neuron::Dense(dense @ Dense { output: None, .. })) = signal.as_neuron() else { continue };
+        let Some(Neuron::Dense(dense)) = signal.as_neuron() else { continue };
         let inputs: Vec<_> = dense.sums.inputs.iter().map(|&reference| read(network, &values, reference)).collect();
         let grids =
-            (0..signal.len()).map(|row| unrounded(dense, row, &inputs)).collect::<Option<_>>().ok_or_else(|| {
+            (0..signal.len()).map(|row| of_row(dense, row, &inputs)).collect::<Option<_>>().ok_or_else(|| {
                 let (name, limit) = (quoted(&signal.name), limits::VALUE_BITS);
                 Fault::new(signal, Place::Name, format!("the exact value of {name} is past the limit of {limit} bits"))
-                    .help("give it, or the neurons before it, an `output` type")
+                    .help("give the neurons before it an `output` type, or use shorter weights")
             })?;
-        values[id.0] = Values::inferred(signal, grids);
+        if !looped[id.0] {
+            values[id.0] = Values::inferred(signal, grids);
+        }
     }
     Ok(values)
 }
 
-fn read<'a>(network: &Network, values: &'a [Values], reference: Ref) -> Cow<'a, Grid> {
-    let mut grid = Cow::Borrowed(values[reference.signal.0].element(reference.index));
+fn read(network: &Network, values: &[Values], reference: Ref) -> Scaled {
+    let mut grid = values[reference.signal.0].element(reference.index).clone();
     if reference.age > 0 {
-        grid = Cow::Owned(grid.with(&network.signal(reference.signal).initial[reference.index]));
+        grid = grid.with(&network.signal(reference.signal).initial[reference.index]);
     }
-    if reference.inverted {
-        grid = Cow::Owned(grid.times(&Number::NEG_ONE).plus(Grid::point(&Number::ONE)));
-    }
-    grid
+    if reference.inverted { grid.inverted().scaled() } else { grid.scaled() }
 }
 
-fn unrounded(dense: &Dense, row: usize, inputs: &[Cow<Grid>]) -> Option<Grid> {
-    let mut terms = dense.sums.weights[row].iter().zip(inputs).filter(|(weight, _)| !weight.is_zero());
-    let bias = Grid::point(&dense.sums.bias[row]);
-    let sum = terms.try_fold(bias, |sum, (weight, input)| sum.plus(input.times(weight)).within_limit())?;
+fn of_row(dense: &Dense, row: usize, inputs: &[Scaled]) -> Option<Grid> {
+    let one = Grid::integers(1, 1).scaled();
+    let sum = Grid::sum(once((&dense.sums.bias[row], &one)).chain(dense.sums.weights[row].iter().zip(inputs)))?;
     let activated = match &dense.activation {
+        Activation::Linear => sum,
         Activation::Relu => sum.bent(&Number::ZERO),
         Activation::LeakyRelu { slope } => sum.bent(slope),
+        // Only the ends of these two matter, as they are always rounded.
+        Activation::Sigmoid => Grid::integers(0, 1),
+        Activation::Tanh => Grid::integers(-1, 1),
         Activation::Staircase { thresholds } => {
             let stair = |sum: &Number| thresholds[row].iter().filter(|&threshold| sum >= threshold).count();
             Grid::integers(stair(&sum.low), stair(&sum.high))
         }
-        // Sigmoid and tanh are always rounded.
-        Activation::Linear | Activation::Sigmoid | Activation::Tanh => sum,
     };
-    activated.times(&dense.scale[row]).within_limit()
+    let exact = activated.times(&dense.scale[row]).within_limit()?;
+    let Some(ty) = dense.output else { return Some(exact) };
+    let rounded = |end| Rounding::from(dense.round).apply(end).clamp(ty.low(), ty.high());
+    Some(Grid::integers(rounded(&exact.low), rounded(&exact.high)))
 }
 
 /// Checks that bits and integers are given wherever they are needed.

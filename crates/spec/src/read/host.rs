@@ -1,16 +1,18 @@
-//! The `[columns.NAME]` and `[decode.NAME]` tables, which act on the host and never in the circuit.
+//! The `[columns.NAME]`, `[decode.NAME]` and `[training]` tables, which act on the host and never in the circuit.
 
 use itertools::izip;
 
 use super::Result;
-use super::node::{Node, Table};
+use super::node::{ITEM_BYTES, Node, Table};
 use crate::error::counted;
-use crate::{Column, ColumnSource, Decode, Encoding, Number, Rounding, Signal};
+use crate::{Column, ColumnSource, Decode, Encoding, Number, Rounding, Signal, Training};
 
 pub(crate) const COLUMN_KEYS: &[&str] =
     &["count", "source", "scale", "offset", "round", "clamp", "threshold", "categories"];
 pub(crate) const DECODE_KEYS: &[&str] = &["scale", "offset", "column", "classes", "one_of"];
+pub(crate) const TRAINING_KEYS: &[&str] = &["inputs", "targets", "rows"];
 const SCALING_KEYS: &[&str] = &["scale", "offset", "round", "clamp"];
+const COLUMN_ITEMS: usize = size_of::<Column>() / ITEM_BYTES;
 
 /// One table for the whole input, or a list of tables that each cover `count` elements.
 pub(super) fn columns(node: Node, input: &Signal) -> Result<Vec<Column>> {
@@ -28,6 +30,7 @@ pub(super) fn columns(node: Node, input: &Signal) -> Result<Vec<Column>> {
                 group.error(format!("there are more columns than the input's {}", counted(input.len(), "element")))
             );
         }
+        group.spend(count * COLUMN_ITEMS)?;
         let sources = match table.get("source") {
             Some(node) => sources(node, count)?,
             None => (start..start + count).map(|index| ColumnSource::named(input.element_name(index))).collect(),
@@ -50,7 +53,8 @@ fn sources(node: Node, count: usize) -> Result<Vec<ColumnSource>> {
     };
     run.allow(&["prefix", "from", "suffix"])?;
     let from = run.require("from")?.count()?;
-    let (prefix, suffix) = (run.optional("prefix", column_name)?, run.optional("suffix", column_name)?);
+    let (prefix, suffix) = (run.optional("prefix", Node::str)?, run.optional("suffix", Node::str)?);
+    node.spend(count * (node.span().len() / ITEM_BYTES))?;
     let source = |number| match (prefix, suffix) {
         (None, None) => ColumnSource::Number(number),
         _ => ColumnSource::named(format!("{}{number}{}", prefix.unwrap_or(""), suffix.unwrap_or(""))),
@@ -60,17 +64,13 @@ fn sources(node: Node, count: usize) -> Result<Vec<ColumnSource>> {
 
 fn source(node: Node) -> Result<ColumnSource> {
     if node.as_str().is_some() {
-        return column_name(node).map(ColumnSource::named);
+        return node.string().map(ColumnSource::named);
     }
     let Some(table) = node.as_table() else { return node.count().map(ColumnSource::Number) };
     table.allow(&["name", "occurrence"])?;
     let nth = table.require("occurrence")?;
     let occurrence = nth.count()?.checked_sub(1).ok_or_else(|| nth.error("occurrences are counted from 1"))?;
-    Ok(ColumnSource::Name { name: column_name(table.require("name")?)?.into(), occurrence })
-}
-
-fn column_name<'a>(node: Node<'a>) -> Result<&'a str> {
-    node.str()
+    Ok(ColumnSource::Name { name: table.require("name")?.string()?, occurrence })
 }
 
 fn encodings(table: &Table, count: usize) -> Result<Vec<Encoding>> {
@@ -115,4 +115,15 @@ pub(super) fn decode(node: Node, output: &Signal) -> Result<Decode> {
     table.forbid(&["column"], "applies only with `classes` or `one_of`")?;
     let (scale, offset) = scaling(&table, output.len())?;
     Ok(Decode::Scaled { scale, offset })
+}
+
+pub(super) fn training(node: Node) -> Result<Training> {
+    let table = node.table()?;
+    table.allow(TRAINING_KEYS)?;
+    let sources = |key| table.require(key)?.list_of(source);
+    Ok(Training {
+        inputs: sources("inputs")?,
+        targets: sources("targets")?,
+        rows: table.require("rows")?.str()?.into(),
+    })
 }

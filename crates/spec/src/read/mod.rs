@@ -1,5 +1,6 @@
 //! From TOML text to a checked spec.
 
+mod file;
 mod host;
 mod locate;
 mod matrix;
@@ -7,7 +8,6 @@ mod neuron;
 mod node;
 mod reference;
 
-use std::io::{self, Read};
 use std::path::Path;
 
 use toml::Spanned;
@@ -17,33 +17,21 @@ use self::neuron::Draft;
 use self::node::{Budget, Node, Table};
 use self::reference::Scope;
 pub(crate) use self::reference::parse_count;
+#[cfg(test)]
+pub(crate) use self::{host::COLUMN_KEYS, host::DECODE_KEYS, host::TRAINING_KEYS, neuron::KINDS};
 use crate::error::{Diagnostic, quoted};
 use crate::{Error, Network, Number, Signal, SignalId, Source, Spec, Type, limits};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
-pub(crate) const ROOT_KEYS: &[&str] = &["format", "name", "outputs", "inputs", "neurons", "columns", "decode"];
+pub(crate) const ROOT_KEYS: &[&str] =
+    &["format", "name", "outputs", "inputs", "neurons", "columns", "decode", "training"];
 
 /// Reads and checks the spec in a file.
 pub fn load(path: impl AsRef<Path>) -> Result<Spec, Error> {
     let path = path.as_ref();
-    let text = read_text(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
+    let text = file::text(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
     parse(&text, path)
-}
-
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(path)?;
-    if file.metadata()?.len() > limits::FILE_BYTES
-        || file.take(limits::FILE_BYTES).read_to_end(&mut bytes)? as u64 == limits::FILE_BYTES
-    {
-        return Err(io::Error::other(format!("it is past the limit of {} MiB", limits::FILE_BYTES >> 20)));
-    }
-    Ok(bytes)
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    String::from_utf8(read_bytes(path)?).map_err(|_| io::Error::other("it is not UTF-8 text; save it as UTF-8"))
 }
 
 /// Reads and checks a spec. `path` appears in errors, gives the default name, and is where files of weights are sought.
@@ -51,16 +39,18 @@ pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Spec, Error> {
     let (text, path) = (text.trim_start_matches('\u{feff}'), path.as_ref());
     let explain = |diagnostic: Diagnostic| diagnostic.render(text, path);
     let document = document(text).map_err(explain)?;
-    let root = Table { entries: document.get_ref(), span: 0..0 };
+    let budget = Budget::default();
+    let root = Table { entries: document.get_ref(), span: 0..0, budget: &budget };
     let mut scope = Scope::default();
     let network = network(&root, path, &mut scope).map_err(explain)?;
-    Spec::checked(network, |_, fault| explain(locate::fault(&root, &scope, fault)))
+    let training = root.optional("training", host::training).map_err(explain)?;
+    Ok(Spec::checked(network, |fault| explain(locate::fault(&root, &scope, fault)))?.with_training(training))
 }
 
 fn document(text: &str) -> Result<Spanned<DeTable<'_>>> {
     // The TOML parser takes far more memory than the text, so too many values are refused before it runs.
     if let Some((offset, _)) = text.match_indices(',').nth(limits::ITEMS) {
-        return Err(node::too_many_items(offset..offset));
+        return Err(Diagnostic::new(offset..offset, limits::too_many_items()));
     }
     DeTable::parse(text)
         .map_err(|error| Diagnostic::new(error.span().unwrap_or(0..0), format!("invalid TOML: {}", error.message())))
@@ -79,13 +69,14 @@ fn network<'a>(root: &Table<'a>, path: &Path, scope: &mut Scope<'a>) -> Result<N
     })?;
 
     for (name, node) in section(root, "inputs")? {
-        let input = input(name.get_ref(), node, &scope.budget)?;
+        let input = input(name.get_ref(), node)?;
         scope.declare(name.get_ref(), input.len());
         network.push(input);
     }
+    let folder = path.parent().unwrap_or(Path::new(""));
     let mut drafts = Vec::new();
     for (name, node) in section(root, "neurons")? {
-        let draft = Draft::read(node, path.parent().unwrap_or(Path::new("")), &scope.budget)?;
+        let draft = Draft::read(node, folder)?;
         if !scope.declare(name.get_ref(), draft.len()) {
             let error = Diagnostic::new(name.span(), format!("{} is already an input", quoted(name.get_ref())));
             return Err(error.help("inputs and neurons share one namespace, so rename one"));
@@ -93,7 +84,7 @@ fn network<'a>(root: &Table<'a>, path: &Path, scope: &mut Scope<'a>) -> Result<N
         drafts.push((name, draft));
     }
     for (name, draft) in drafts {
-        network.push(draft.finish(name.get_ref(), scope)?);
+        network.push(draft.finish(name.get_ref(), scope, folder)?);
     }
     network.outputs = outputs.list_of(|node| output(node, scope))?;
     attach_host_tables(root, scope, &mut network)?;
@@ -104,14 +95,14 @@ fn section<'a>(root: &Table<'a>, key: &str) -> Result<impl Iterator<Item = (Span
     Ok(root.optional(key, Node::table)?.into_iter().flat_map(|table| table.iter()))
 }
 
-fn input(name: &str, node: Node, budget: &Budget) -> Result<Signal> {
+fn input(name: &str, node: Node) -> Result<Signal> {
     let long_form = node.as_table();
     let type_node = match &long_form {
         Some(table) => table.allow(&["type", "initial"]).and_then(|()| table.require("type"))?,
         None => node,
     };
     let (ty, count) = read_type(type_node)?;
-    budget.spend(count.unwrap_or(1), type_node)?;
+    type_node.spend(count.unwrap_or(1))?;
     let mut signal = Signal::input(name, ty, count);
     if let Some(initial) = long_form.and_then(|table| table.get("initial")) {
         signal.initial = initial.each(signal.len(), Node::number)?;

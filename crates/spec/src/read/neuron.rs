@@ -5,8 +5,8 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::Result;
-use super::matrix::Matrix;
-use super::node::{Budget, Node, Table};
+use super::matrix::{self, Matrix};
+use super::node::{Node, Table};
 use super::reference::Scope;
 use crate::error::Diagnostic;
 use crate::{Activation, Dense, Discrete, Fires, KobylarzBradley, McCullochPitts, Neuron, Number, Ref, Round, Signal};
@@ -30,7 +30,7 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn read(node: Node<'a>, folder: &Path, budget: &Budget) -> Result<Self> {
+    pub fn read(node: Node<'a>, folder: &Path) -> Result<Self> {
         let table = node.table().map_err(|error| error.help("start each neuron with a line `[neurons.NAME]`"))?;
         let kinds = KINDS.iter().map(|(kind, _)| *kind).collect_vec();
         let kind = table.get("kind").map(|node| node.word("kind", &kinds)).transpose()?;
@@ -40,10 +40,11 @@ impl<'a> Draft<'a> {
             node.error("the key `kind` is missing").help(format!("add one of `{}`", kinds.join("`, `")))
         })?;
         let matrix = match kind {
-            "tlu" | "dense" => Matrix::read(table.require("weights")?, folder, budget, Node::number)?,
-            "discrete" => Matrix::read(table.require("shifts")?, folder, budget, shift)?,
+            "tlu" | "dense" => Matrix::read(table.require("weights")?, folder, Node::number)?,
+            "discrete" => Matrix::read(table.require("shifts")?, folder, shift)?,
             _ => Matrix::flat(Vec::new()),
         };
+        node.spend(matrix.rows.len())?;
         Ok(Self { kind, table, matrix })
     }
 
@@ -51,10 +52,10 @@ impl<'a> Draft<'a> {
         self.matrix.rows.len()
     }
 
-    pub fn finish(self, name: &str, scope: &Scope) -> Result<Signal> {
+    pub fn finish(self, name: &str, scope: &Scope, folder: &Path) -> Result<Signal> {
         let Self { kind, table, matrix: Matrix { rows, is_layer } } = self;
         let len = rows.len();
-        let reader = Reader { table, scope, len };
+        let reader = Reader { table, scope, folder, len };
         let neuron = match kind {
             "tlu" => Neuron::Tlu(reader.tlu(rows)?),
             "dense" => Neuron::Dense(reader.dense(rows)?),
@@ -81,6 +82,7 @@ fn fractional_shift(node: Node) -> Diagnostic {
 struct Reader<'a> {
     table: Table<'a>,
     scope: &'a Scope<'a>,
+    folder: &'a Path,
     len: usize,
 }
 
@@ -105,7 +107,11 @@ impl Reader<'_> {
     }
 
     fn sums(&self, weights: Vec<Vec<Number>>) -> Result<Sums> {
-        Ok(Sums { inputs: self.inputs()?, weights, bias: self.table.numbers("bias", self.len, Number::ZERO)? })
+        let bias = match self.table.get("bias") {
+            Some(node) => matrix::each(node, self.folder, self.len)?,
+            None => vec![Number::ZERO; self.len],
+        };
+        Ok(Sums { inputs: self.inputs()?, weights, bias })
     }
 
     fn tlu(&self, weights: Vec<Vec<Number>>) -> Result<Tlu> {
@@ -205,8 +211,6 @@ impl Reader<'_> {
         if node.is_list_of_lists() {
             return node.each(self.len, |row| row.list_of(Node::number));
         }
-        let shared = node.list_of(Node::number)?;
-        self.scope.budget.spend(shared.len() * self.len, node)?;
-        Ok(vec![shared; self.len])
+        node.repeated(self.len, |row| row.spend(row.list()?.len()).and_then(|()| row.list_of(Node::number)))
     }
 }

@@ -9,14 +9,22 @@ use toml::de::{DeTable, DeValue};
 
 use super::Result;
 use crate::error::{Diagnostic, quoted};
-use crate::{Int, Keyword, Number, NumberError, limits, nearest, parse_number};
+use crate::{Int, Keyword, Number, NumberError, limits, nearest, number, parse_number};
+
+/// The items that the spec has expanded to so far.
+pub(super) type Budget = Cell<usize>;
+/// The length of text or digits that counts as one more item.
+pub(super) const ITEM_BYTES: usize = 48;
 
 #[derive(Clone, Copy)]
-pub(super) struct Node<'a>(&'a Spanned<DeValue<'a>>);
+pub(super) struct Node<'a> {
+    value: &'a Spanned<DeValue<'a>>,
+    budget: &'a Budget,
+}
 
 impl<'a> Node<'a> {
     pub fn span(self) -> Range<usize> {
-        self.0.span()
+        self.value.span()
     }
 
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
@@ -24,7 +32,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn expected(self, what: &str) -> Diagnostic {
-        let found = match self.0.get_ref() {
+        let found = match self.value.get_ref() {
             DeValue::String(_) => "a string",
             DeValue::Integer(_) | DeValue::Float(_) => "a number",
             DeValue::Boolean(_) => "a boolean",
@@ -36,15 +44,15 @@ impl<'a> Node<'a> {
     }
 
     pub fn as_str(self) -> Option<&'a str> {
-        self.0.get_ref().as_str()
+        self.value.get_ref().as_str()
     }
 
     pub fn as_list(self) -> Option<impl ExactSizeIterator<Item = Node<'a>>> {
-        self.0.get_ref().as_array().map(|items| items.iter().map(Node))
+        self.value.get_ref().as_array().map(|items| items.iter().map(move |value| Node { value, ..self }))
     }
 
     pub fn as_table(self) -> Option<Table<'a>> {
-        self.0.get_ref().as_table().map(|entries| Table { entries, span: self.span() })
+        self.value.get_ref().as_table().map(|entries| Table { entries, span: self.span(), budget: self.budget })
     }
 
     pub fn is_list_of_lists(self) -> bool {
@@ -56,7 +64,8 @@ impl<'a> Node<'a> {
     }
 
     pub fn string(self) -> Result<String> {
-        self.str().map(str::to_owned)
+        let text = self.str()?;
+        self.spend(text.len() / ITEM_BYTES).map(|()| text.to_owned())
     }
 
     pub fn list(self) -> Result<impl ExactSizeIterator<Item = Node<'a>>> {
@@ -77,7 +86,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn number(self) -> Result<Number> {
-        let (text, number) = match self.0.get_ref() {
+        let (text, number) = match self.value.get_ref() {
             DeValue::Integer(integer) if integer.radix() != 10 => {
                 let digits = integer.as_str();
                 let value = Int::from_str_radix(digits, integer.radix()).map_err(|_| NumberError::Malformed);
@@ -88,7 +97,26 @@ impl<'a> Node<'a> {
             DeValue::String(text) => (text.as_ref(), parse_number(text)),
             _ => return Err(self.expected("a number")),
         };
-        number.map_err(|error| self.error(format!("{} {error}", quoted(text))))
+        self.keep(number.map_err(|error| self.error(format!("{} {error}", quoted(text))))?)
+    }
+
+    /// Counts a long number as several items.
+    pub fn keep(self, number: Number) -> Result<Number> {
+        self.spend(number::bits(&number) / (8 * ITEM_BYTES)).map(|()| number)
+    }
+
+    /// Counts what the value expands to, before the memory is taken.
+    pub fn spend(self, items: usize) -> Result<()> {
+        self.budget.set(self.budget.get().saturating_add(items));
+        if self.budget.get() > limits::ITEMS { Err(self.error(limits::too_many_items())) } else { Ok(()) }
+    }
+
+    /// Reads the value once, and counts it for each copy.
+    pub fn repeated<T: Clone>(self, count: usize, read: impl Fn(Self) -> Result<T>) -> Result<Vec<T>> {
+        let before = self.budget.get();
+        let value = read(self)?;
+        self.spend((self.budget.get() - before) * count.saturating_sub(1))?;
+        Ok(vec![value; count])
     }
 
     /// `1.0` is as good as `1`.
@@ -123,7 +151,7 @@ impl<'a> Node<'a> {
     /// One value for all, or a list with one each.
     pub fn each<T: Clone>(self, count: usize, read: impl Fn(Self) -> Result<T>) -> Result<Vec<T>> {
         match self.as_list().map(|items| items.len()) {
-            None => Ok(vec![read(self)?; count]),
+            None => self.repeated(count, read),
             Some(length) if length == count => self.list_of(read),
             Some(length) => Err(self
                 .error(format!("this list has a length of {length}, but should have {count}"))
@@ -144,15 +172,19 @@ fn unknown(span: Range<usize>, what: &str, text: &str, known: &[&str]) -> Diagno
 pub(super) struct Table<'a> {
     pub entries: &'a DeTable<'a>,
     pub span: Range<usize>,
+    pub budget: &'a Budget,
 }
 
 impl<'a> Table<'a> {
     pub fn iter(&self) -> impl Iterator<Item = (Spanned<&'a str>, Node<'a>)> + use<'a> {
-        self.entries.iter().map(|(key, value)| (Spanned::new(key.span(), key.get_ref().as_ref()), Node(value)))
+        let budget = self.budget;
+        self.entries
+            .iter()
+            .map(move |(key, value)| (Spanned::new(key.span(), key.get_ref().as_ref()), Node { value, budget }))
     }
 
     pub fn get(&self, key: &str) -> Option<Node<'a>> {
-        self.entries.get(key).map(Node)
+        self.entries.get(key).map(|value| Node { value, budget: self.budget })
     }
 
     pub fn key_span(&self, key: &str) -> Option<Range<usize>> {
@@ -186,19 +218,4 @@ impl<'a> Table<'a> {
             None => Ok(()),
         }
     }
-}
-
-/// Counts what a spec expands to, before the memory is taken.
-#[derive(Default)]
-pub(super) struct Budget(Cell<usize>);
-
-impl Budget {
-    pub fn spend(&self, items: usize, node: Node) -> Result<()> {
-        self.0.set(self.0.get().saturating_add(items));
-        if self.0.get() > limits::ITEMS { Err(too_many_items(node.span())) } else { Ok(()) }
-    }
-}
-
-pub(super) fn too_many_items(span: Range<usize>) -> Diagnostic {
-    Diagnostic::new(span, format!("the spec is past the limit of {} weights, references and elements", limits::ITEMS))
 }

@@ -6,7 +6,7 @@ use itertools::iproduct;
 use rustc_hash::FxHashMap;
 
 use super::Result;
-use super::node::{Budget, Node};
+use super::node::Node;
 use crate::error::{Diagnostic, counted, quoted};
 use crate::{Ref, SignalId, limits, nearest};
 
@@ -15,7 +15,6 @@ use crate::{Ref, SignalId, limits, nearest};
 pub(super) struct Scope<'a> {
     ids: FxHashMap<&'a str, SignalId>,
     signals: Vec<(&'a str, usize)>,
-    pub budget: Budget,
 }
 
 impl<'a> Scope<'a> {
@@ -40,7 +39,7 @@ impl<'a> Scope<'a> {
         let mut refs = Vec::new();
         for node in nodes {
             let Block { signal, indices, ages, inverted } = self.block(node)?;
-            self.budget.spend(indices.len() * ages.len(), node)?;
+            node.spend(indices.len() * ages.len())?;
             refs.extend(iproduct!(ages, indices).map(|(age, index)| Ref { signal, index, age, inverted }));
         }
         Ok(refs)

@@ -1,11 +1,12 @@
-//! The `[columns.NAME]` and `[decode.NAME]` tables.
+//! The `[columns.NAME]`, `[decode.NAME]` and `[training]` tables.
 
 use std::mem::discriminant;
 
 use itertools::Itertools;
+use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use super::text::{Text, each, integer, number, row, string};
-use crate::{Column, ColumnSource, Decode, Encoding, Keyword, Number, Signal};
+use crate::{Column, ColumnSource, Decode, Encoding, Keyword, Number, Signal, Training};
 
 pub(super) fn columns(text: &mut Text, input: &Signal, columns: &[Column]) {
     let mut own_names = input.element_names().map(ColumnSource::named);
@@ -100,4 +101,11 @@ pub(super) fn decode(text: &mut Text, output: &Signal, decode: &Decode) {
     };
     text.set_some("column", (*column != output.name).then(|| string(column)));
     text.list(key, classes.iter().map(|class| string(class)));
+}
+
+pub(super) fn training(text: &mut Text, training: &Training) {
+    text.header("# The rows that `nngen train --from` tests again. The circuit does not depend on them.\n[training]");
+    text.list("inputs", training.inputs.iter().map(source));
+    text.list("targets", training.targets.iter().map(source));
+    text.set("rows", TomlStringBuilder::new(&training.rows).as_ml_basic().to_toml_value());
 }

@@ -38,6 +38,7 @@ pub(crate) fn spec(spec: &Spec) -> String {
             _ => {}
         }
     }
+    spec.training().into_iter().for_each(|training| host::training(&mut text, training));
     text.0
 }
 
