@@ -33,6 +33,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    /// The most samples that an AXI4-Stream design holds before it stalls its input: just enough for full speed.
+    pub fn capacity(&self) -> usize {
+        (self.latency / self.interval.max(1)) as usize + 1
+    }
+
     /// The text of `NAME.json`.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a manifest is plain data") + "\n"

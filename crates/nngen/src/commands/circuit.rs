@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nngen::{Design, Effort, Interface, Options, Part, Spec, Style, Timing};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Circuit options")]
 pub struct Circuit {
     /// No clock: the outputs follow the inputs

@@ -1,8 +1,126 @@
 //! `nngen verify`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    todo!()
+use anyhow::Context;
+use nngen::reference::Reference;
+use nngen::spec::Int;
+use nngen::verify::{Error, Plan};
+use nngen::{Design, Manifest, Ports, Spec};
+use nngen_table::{Expected, Inputs};
+use serde_json::json;
+
+use super::circuit::Circuit;
+use super::table::{RawArg, TableArgs};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The spec, a TOML file
+    spec: PathBuf,
+    /// Also check these rows, in order from a reset
+    #[arg(long, value_name = "ROWS.csv")]
+    vectors: Option<PathBuf>,
+    /// Also hold the design to the output columns of the rows
+    #[arg(long, requires = "vectors")]
+    expect: bool,
+    /// Check this file in place of a fresh one; without circuit options, its timing comes from the JSON beside it
+    #[arg(long, value_name = "FILE")]
+    verilog: Option<PathBuf>,
+    /// How many random rows, where the check is not exhaustive [default: by the design's size]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(..=10_000_000))]
+    random: Option<u32>,
+    /// Chooses the random rows, gaps and resets
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The folder for the waveform of a mismatch [default: build/NAME]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    raw: RawArg,
+    #[command(flatten)]
+    circuit: Circuit,
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let spec = nngen::spec::load(&args.spec)?;
+    let rows = args.vectors.as_ref().map(|path| read_rows(&args, &spec, path)).transpose()?.unwrap_or_default();
+    let design = match &args.verilog {
+        Some(path) => read_design(&args.circuit, &spec, path)?,
+        None => args.circuit.design(&spec)?,
+    };
+    let name = &design.manifest.ports.module;
+    let waveform = args.output.unwrap_or_else(|| Path::new("build").join(name)).join(format!("{name}.mismatch.vcd"));
+    let random = args.random.map(|count| count as usize);
+    let plan = Plan { rows: &rows, seed: args.seed, random, waveform: Some(&waveform) };
+
+    let outcome = super::with_spinner("verifying", || nngen::verify::verify(&spec, &design, &plan));
+    match (&outcome, args.json) {
+        (Ok(report), true) => println!("{:#}", json!({ "passed": true, "expected": args.expect, "report": report })),
+        (Ok(report), false) if args.expect => {
+            println!("{report}\nthe {} given rows have the expected outputs", rows.len())
+        }
+        (Ok(report), false) => println!("{report}"),
+        (Err(Error::Mismatch(mismatch)), true) => {
+            // A closed pipe must not turn the failure into a quiet exit.
+            let _ = std::io::Write::write_all(
+                &mut std::io::stdout(),
+                format!("{:#}\n", json!({ "passed": false, "mismatch": mismatch })).as_bytes(),
+            );
+        }
+        (Err(_), _) => {}
+    }
+    match (outcome, &args.verilog) {
+        (Err(Error::Tool(error @ nngen::ToolError::Failed { .. })), Some(path)) => Err(error).context(format!(
+            "cannot simulate {} (design.v below); it needs a module `{name}` with the ports that these options give",
+            path.display()
+        )),
+        (outcome, _) => Ok(outcome.map(drop)?),
+    }
+}
+
+/// The design is held to the reference on these rows, so `--expect` need only hold the reference to the file.
+fn read_rows(args: &Args, spec: &Spec, path: &Path) -> anyhow::Result<Vec<Vec<Int>>> {
+    let mut table = args.table.open(path)?;
+    let inputs = Inputs::bind(spec, &mut table, args.raw.raw)?;
+    let mut expected = args.expect.then(|| Expected::bind(spec, &table, args.raw.raw)).transpose()?;
+    let mut reference = Reference::new(spec);
+    let mut rows = Vec::new();
+    while let Some(row) = table.next_row()? {
+        let values = rows.push_mut(Vec::new());
+        inputs.read(&row, values)?;
+        if let Some(expected) = &mut expected {
+            expected.check(&row, &reference.step(values))?;
+        }
+    }
+    anyhow::ensure!(!rows.is_empty(), "{} has no rows to check", path.display());
+    Ok(rows)
+}
+
+fn read_design(circuit: &Circuit, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
+    let read = |path: &Path| {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    };
+    let verilog = read(path)?;
+    let beside = path.with_extension("json");
+    let manifest = if *circuit == Circuit::default() && beside.is_file() {
+        let stated: Manifest = serde_json::from_str(&read(&beside)?).with_context(|| {
+            format!("{} does not describe a design; move it, or give circuit options", beside.display())
+        })?;
+        let is_clocked = stated.options.timing != nngen::Timing::Combinational;
+        anyhow::ensure!(
+            is_clocked == (stated.latency > 0) && (is_clocked || !spec.has_state()),
+            "the timing in {} does not suit this spec; compile again, or give circuit options",
+            beside.display()
+        );
+        Manifest { ports: Ports::with_interface(spec, stated.options.interface), ..stated }
+    } else {
+        circuit.design(spec)?.manifest
+    };
+    Ok(Design { verilog, manifest })
 }

@@ -1,0 +1,182 @@
+//! What goes into the ports, and what must come out of them, on every cycle.
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+use fastrand::Rng;
+use nngen_design::{Interface, Manifest};
+
+use crate::samples::Episode;
+
+/// The ports just before a rising edge.
+pub struct Cycle<'a> {
+    pub number: u64,
+    pub rst: bool,
+    pub in_valid: bool,
+    pub in_data: &'a [u8],
+    pub out_ready: bool,
+    pub in_ready: bool,
+    pub out_valid: bool,
+    /// The oldest sample on its way: the one whose result is due, if one is.
+    pub oldest: Option<Sample<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sample<'a> {
+    pub episode: &'a Episode,
+    pub index: usize,
+    pub accepted: u64,
+}
+
+/// The width of the testbench's `in_data`.
+pub fn in_bytes(manifest: &Manifest) -> usize {
+    let ports = &manifest.ports;
+    let bits = if manifest.options.interface == Interface::Serial { ports.serial_bits() } else { ports.input_bits() };
+    bits.div_ceil(8).max(1)
+}
+
+/// Shows every cycle to `visit` until it breaks, and gives their number. The same seed gives the same cycles.
+pub fn play<B>(
+    manifest: &Manifest,
+    episodes: &[Episode],
+    seed: u64,
+    visit: impl FnMut(&Cycle) -> ControlFlow<B>,
+) -> ControlFlow<B, u64> {
+    let ports = &manifest.ports;
+    let widths = ports.inputs.iter().flat_map(|port| std::iter::repeat_n(port.element_bits as usize, port.elements));
+    let mut player = Player {
+        manifest,
+        beats: if manifest.options.interface == Interface::Serial {
+            widths.collect()
+        } else {
+            vec![ports.input_bits()]
+        },
+        rng: Rng::with_seed(seed),
+        visit,
+        now: 0,
+        data: vec![0; in_bytes(manifest)],
+        busy_until: 0,
+        in_flight: VecDeque::new(),
+        gaps: 0,
+        stalls: 0,
+    };
+    episodes.iter().try_for_each(|episode| player.episode(episode))?;
+    // Nothing may follow the last result.
+    (0..manifest.latency + manifest.interval).try_for_each(|_| player.idle())?;
+    ControlFlow::Continue(player.now)
+}
+
+struct Player<'a, V> {
+    manifest: &'a Manifest,
+    /// The bits of a sample that each beat carries.
+    beats: Vec<usize>,
+    rng: Rng,
+    visit: V,
+    now: u64,
+    data: Vec<u8>,
+    busy_until: u64,
+    in_flight: VecDeque<Sample<'a>>,
+    /// The chances, in eighths, of an idle cycle at the input and of a stall at the output.
+    gaps: u8,
+    stalls: u8,
+}
+
+impl<'a, B, V: FnMut(&Cycle) -> ControlFlow<B>> Player<'a, V> {
+    fn episode(&mut self, episode: &'a Episode) -> ControlFlow<B> {
+        let Manifest { latency, interval, .. } = *self.manifest;
+        if latency > 0 {
+            // One cycle of reset is enough, and it overrides a sample that is offered with it.
+            let offered = self.rng.bool();
+            self.rng.fill(&mut self.data);
+            self.cycle(true, offered)?;
+            self.in_flight.clear();
+            self.busy_until = 0;
+        }
+        for index in 0..episode.samples {
+            if latency > 0 && (self.rng.u8(..16) == 0 || index == 0) {
+                self.gaps = [0, 0, 0, 1, 4][self.rng.usize(..5)];
+                self.stalls = [0, 0, 2, 4, 7][self.rng.usize(..5)];
+                let pause = if self.rng.u8(..4) == 0 { self.rng.u32(..=latency + interval + 2) } else { 0 };
+                (0..pause).try_for_each(|_| self.idle())?;
+            }
+            let is_cut_off = episode.interrupted && index + 1 == episode.samples && self.rng.bool();
+            let beats = if is_cut_off { self.rng.usize(..self.beats.len()) } else { self.beats.len() };
+            self.send(Sample { episode, index, accepted: 0 }, beats)?;
+        }
+        if episode.interrupted {
+            let delay = if self.rng.bool() { 0 } else { self.rng.u32(..latency) };
+            return (0..delay).try_for_each(|_| self.idle());
+        }
+        while !self.in_flight.is_empty() {
+            self.idle()?;
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Sends the first `beats` beats of a sample.
+    fn send(&mut self, sample: Sample<'a>, beats: usize) -> ControlFlow<B> {
+        let mut low = 0;
+        for beat in 0..beats {
+            while self.rng.u8(..8) < self.gaps {
+                self.idle()?;
+            }
+            // AXI4-Stream holds its data while it waits. Otherwise, inputs matter only on the accepting edge.
+            let holds = self.manifest.options.interface == Interface::Axis;
+            while !holds && !self.is_ready() {
+                self.rng.fill(&mut self.data);
+                let offered = self.rng.bool();
+                self.cycle(false, offered)?;
+            }
+            self.load(sample.episode.inputs(sample.index), low, self.beats[beat]);
+            low += self.beats[beat];
+            while !self.is_ready() {
+                self.cycle(false, true)?;
+            }
+            let accepted = (beat + 1 == self.beats.len()).then_some(Sample { accepted: self.now, ..sample });
+            self.tick(false, true, accepted)?;
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Puts some bits of a sample on `in_data`, with noise in the bits above them.
+    fn load(&mut self, sample: &[u8], low: usize, bits: usize) {
+        self.rng.fill(&mut self.data);
+        let whole = if low.is_multiple_of(8) { bits / 8 } else { 0 };
+        self.data[..whole].copy_from_slice(&sample[low / 8..][..whole]);
+        for at in 8 * whole..bits {
+            let bit = (sample[(low + at) / 8] >> ((low + at) % 8)) & 1;
+            self.data[at / 8] = (self.data[at / 8] & !(1 << (at % 8))) | (bit << (at % 8));
+        }
+    }
+
+    fn is_ready(&self) -> bool {
+        let is_full =
+            self.manifest.options.interface == Interface::Axis && self.in_flight.len() >= self.manifest.capacity();
+        self.now >= self.busy_until && !is_full
+    }
+
+    fn idle(&mut self) -> ControlFlow<B> {
+        self.rng.fill(&mut self.data);
+        self.cycle(false, false)
+    }
+
+    fn cycle(&mut self, rst: bool, in_valid: bool) -> ControlFlow<B> {
+        self.tick(rst, in_valid, None)
+    }
+
+    fn tick(&mut self, rst: bool, in_valid: bool, accepted: Option<Sample<'a>>) -> ControlFlow<B> {
+        let in_ready = self.is_ready();
+        if let Some(sample) = accepted {
+            self.in_flight.push_back(sample);
+            self.busy_until = self.now + 1 + u64::from(self.manifest.interval).saturating_sub(self.beats.len() as u64);
+        }
+        let oldest = self.in_flight.front().copied();
+        let out_valid = oldest.is_some_and(|sample| sample.accepted + u64::from(self.manifest.latency) <= self.now);
+        let out_ready = self.manifest.options.interface != Interface::Axis || self.rng.u8(..8) >= self.stalls;
+        let in_data = &self.data;
+        (self.visit)(&Cycle { number: self.now, rst, in_valid, in_data, out_ready, in_ready, out_valid, oldest })?;
+        self.in_flight.pop_front_if(|_| out_valid && out_ready);
+        self.now += 1;
+        ControlFlow::Continue(())
+    }
+}

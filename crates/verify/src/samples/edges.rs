@@ -1,0 +1,69 @@
+//! The levels at which a neuron's value changes.
+
+use nngen_reference::Reference;
+use nngen_spec::{Activation, Dense, Neuron, Number, Ref, Round, SignalId, Spec};
+
+const MOST_STAIRS: usize = 8;
+
+pub struct Edge<'a> {
+    pub signal: SignalId,
+    index: usize,
+    level: Number,
+    /// Bits that hide the edge while one of them is set.
+    vetoes: &'a [Ref],
+}
+
+impl Edge<'_> {
+    /// How far above the edge the reference's last row was; infinite if the edge was hidden.
+    pub fn gap(&self, reference: &Reference) -> f64 {
+        let is_set = |bit: &Ref| bit.age == 0 && reference.value(bit.signal, bit.index).is_zero() == bit.inverted;
+        if self.vetoes.iter().any(is_set) {
+            return f64::INFINITY;
+        }
+        (reference.level(self.signal, self.index) - &self.level).to_f64_fast()
+    }
+}
+
+pub fn of(spec: &Spec) -> Vec<Edge<'_>> {
+    let mut edges = Vec::new();
+    for &signal in spec.order() {
+        let Some(neuron) = spec.signal(signal).as_neuron() else { continue };
+        let vetoes = if let Neuron::McCullochPitts(cell) = neuron { cell.inhibitory.as_slice() } else { &[] };
+        for index in 0..neuron.rows() {
+            edges.extend(levels(neuron, index).into_iter().map(|level| Edge { signal, index, level, vetoes }));
+        }
+    }
+    edges
+}
+
+fn levels(neuron: &Neuron, row: usize) -> Vec<Number> {
+    match neuron {
+        Neuron::Tlu(tlu) => vec![tlu.threshold[row].clone()],
+        Neuron::McCullochPitts(cell) => vec![cell.threshold.clone()],
+        Neuron::KobylarzBradley(cell) => vec![cell.threshold.clone()],
+        Neuron::Discrete(discrete) => vec![discrete.threshold[row].clone()],
+        // The level is the winner's lead, so this edge lies between a tie and the narrowest win.
+        Neuron::Argmax(_) => vec![Number::ZERO],
+        Neuron::Dense(dense) => dense_levels(dense, row),
+    }
+}
+
+fn dense_levels(dense: &Dense, row: usize) -> Vec<Number> {
+    let scale = &dense.scale[row];
+    let mut levels = match &dense.activation {
+        Activation::Staircase { thresholds } => {
+            let stairs = &thresholds[row];
+            return stairs.iter().step_by(stairs.len().div_ceil(MOST_STAIRS).max(1)).cloned().collect();
+        }
+        Activation::Sigmoid | Activation::Tanh => return vec![Number::ZERO],
+        Activation::Linear => Vec::new(),
+        Activation::Relu | Activation::LeakyRelu { .. } => vec![Number::ZERO],
+    };
+    if let Some(ty) = dense.output.filter(|_| !scale.is_zero()) {
+        // The first step of the rounding, and where the value would leave its type.
+        let half = if dense.round == Round::Nearest { Number::ONE / Number::from(2) } else { Number::ZERO };
+        let ends = [ty.low() + 1, ty.high() + 1].map(|value| (Number::from(value) - &half) / scale);
+        levels.extend(ends.into_iter().filter(|level| dense.activation != Activation::Relu || *level > Number::ZERO));
+    }
+    levels
+}

@@ -1,0 +1,173 @@
+//! Chooses the samples, and has the reference answer them.
+
+mod domain;
+mod edges;
+mod steer;
+mod tour;
+
+use std::fmt;
+
+use fastrand::Rng;
+use nngen_design::{Manifest, Ports};
+use nngen_reference::Reference;
+use nngen_spec::{Int, Spec};
+use serde::{Deserialize, Serialize};
+
+use crate::Plan;
+use domain::Domain;
+
+/// Up to this many bits of input and state together, every combination is tried.
+pub const EXHAUSTIVE_BITS: usize = 20;
+/// Cells times cycles for each kind of sample, which Verilator gets through in a second or two.
+const SIMULATION_BUDGET: usize = 300_000_000;
+const INTERRUPTIONS: usize = 24;
+
+/// The samples between two resets, packed as on the ports.
+#[derive(Clone, Debug, Default)]
+pub struct Episode {
+    pub samples: usize,
+    inputs: Vec<u8>,
+    outputs: Vec<u8>,
+    /// Whether the next reset comes while samples are still on their way.
+    pub interrupted: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    /// Whether every input was tried in every state that can be reached.
+    pub exhaustive: bool,
+    pub input_bits: usize,
+    pub state_bits: usize,
+    /// The states that can be reached, where the check is exhaustive.
+    pub states: usize,
+    pub given_samples: usize,
+    pub extreme_samples: usize,
+    pub random_samples: usize,
+    pub steered_samples: usize,
+    /// The levels at which a neuron's value changes, and how many of them were met from both sides.
+    pub edges: usize,
+    pub edges_crossed: usize,
+}
+
+impl Episode {
+    pub fn inputs(&self, sample: usize) -> &[u8] {
+        let bytes = self.inputs.len() / self.samples;
+        &self.inputs[sample * bytes..][..bytes]
+    }
+
+    pub fn outputs(&self, sample: usize) -> &[u8] {
+        let bytes = self.outputs.len() / self.samples;
+        &self.outputs[sample * bytes..][..bytes]
+    }
+}
+
+struct Recorder<'a> {
+    ports: &'a Ports,
+    reference: Reference,
+    has_state: bool,
+    episodes: Vec<Episode>,
+}
+
+impl Recorder<'_> {
+    fn record(&mut self, rows: impl IntoIterator<Item = Vec<Int>>, interrupted: bool) -> usize {
+        self.reference.reset();
+        let mut episode = Episode { interrupted, ..Episode::default() };
+        let mut rows = rows.into_iter().peekable();
+        while rows.peek().is_some() {
+            let batch: Vec<Vec<Int>> = rows.by_ref().take(1024).collect();
+            let outputs = match self.ports.inputs.as_slice() {
+                [] => batch.iter().flat_map(|row| self.reference.step(row)).collect(),
+                _ => self.reference.run(&batch.concat()),
+            };
+            for (row, outputs) in batch.iter().zip(outputs.chunks(outputs.len() / batch.len())) {
+                episode.inputs.extend(self.ports.pack_inputs(row));
+                episode.outputs.extend(self.ports.pack_outputs(outputs));
+            }
+            episode.samples += batch.len();
+        }
+        let samples = episode.samples;
+        self.episodes.extend((samples > 0).then_some(episode));
+        samples
+    }
+
+    /// Each trial needs a reset before it only if the spec has state.
+    fn record_trials(&mut self, domain: &Domain, trials: &[Vec<Int>]) -> usize {
+        let group = if self.has_state { 1 } else { trials.len().max(1) };
+        trials.chunks(group).map(|trials| self.record(trials.iter().flat_map(|trial| domain.rows(trial)), false)).sum()
+    }
+}
+
+pub fn choose(spec: &Spec, manifest: &Manifest, plan: &Plan) -> (Vec<Episode>, Coverage) {
+    let ports = &manifest.ports;
+    let mut rng = Rng::with_seed(plan.seed);
+    let domain = Domain::new(spec);
+    let reference = Reference::new(spec);
+    let mut recorder =
+        Recorder { ports, reference: reference.clone(), has_state: spec.has_state(), episodes: Vec::new() };
+    let state = tour::State::of(spec);
+    let mut coverage = Coverage { input_bits: ports.input_bits(), state_bits: state.bits, ..Coverage::default() };
+    coverage.given_samples = recorder.record(plan.rows.iter().cloned(), false);
+
+    let is_small = coverage.input_bits + state.bits <= EXHAUSTIVE_BITS;
+    if let Some(tour) = is_small.then(|| tour::find(&reference, ports, &state)).flatten() {
+        (coverage.exhaustive, coverage.states) = (true, tour.states);
+        for walk in tour.walks {
+            recorder.record(walk.into_iter().map(|code| ports.unpack_inputs(&code.to_le_bytes())), false);
+        }
+    } else {
+        let cost = manifest.interval.max(1) as usize * (manifest.estimated_cells + coverage.input_bits + 100);
+        let allowance = (SIMULATION_BUDGET / cost).clamp(200, 20_000);
+        let trials = (allowance / domain.depth).max(8);
+        let extremes = domain.extremes(spec, trials, &mut rng);
+        coverage.extreme_samples = recorder.record_trials(&domain, &extremes);
+        let steered = steer::onto_edges(spec, &reference, &domain, plan, extremes, trials);
+        (coverage.edges, coverage.edges_crossed) = (steered.edges, steered.crossed);
+        coverage.steered_samples = recorder.record_trials(&domain, &steered.trials);
+        // A long memory has to fill up, and then be seen to move on.
+        let memory = spec.ids().map(|id| spec.history(id)).max().unwrap_or(0);
+        let random = plan.random.unwrap_or(allowance.max(3 * memory));
+        coverage.random_samples = recorder.record(domain.random_rows(random, &mut rng), false);
+    }
+
+    if manifest.latency > 0 {
+        for round in 0..=INTERRUPTIONS {
+            let count = rng.usize(2..6) + (manifest.latency / manifest.interval.max(1)) as usize;
+            recorder.record(domain.random_rows(count, &mut rng), round < INTERRUPTIONS);
+        }
+    }
+    (recorder.episodes, coverage)
+}
+
+impl fmt::Display for Coverage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let bits = self.input_bits + self.state_bits;
+        if self.exhaustive {
+            write!(f, "exhaustive: all {} inputs", 1 << self.input_bits)?;
+            if self.state_bits > 0 {
+                write!(f, " in each of the {} states that can be reached", self.states)?;
+            }
+            if self.given_samples > 0 {
+                write!(f, ", and {} given rows", self.given_samples)?;
+            }
+            return Ok(());
+        }
+        write!(
+            f,
+            "sampled, not exhaustive ({bits} bits of input{}",
+            if self.state_bits > 0 { " and state" } else { "" }
+        )?;
+        if bits <= EXHAUSTIVE_BITS {
+            f.write_str(", but the states are too far apart to visit in turn")?;
+        }
+        write!(
+            f,
+            "): {} given, {} extreme, {} random and {} steered rows; {} of {} decision edges met from both sides",
+            self.given_samples,
+            self.extreme_samples,
+            self.random_samples,
+            self.steered_samples,
+            self.edges_crossed,
+            self.edges
+        )
+    }
+}
