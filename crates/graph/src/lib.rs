@@ -10,6 +10,8 @@ mod evaluate;
 mod graph;
 mod lower;
 mod math;
+#[cfg(test)]
+mod tests;
 
 pub use components::components;
 pub use error::{Error, Excess};

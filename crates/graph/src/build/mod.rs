@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 pub use form::Form;
 
-use crate::math::{number, size};
+use crate::math::{denominator, number, signed_digits, size};
 use crate::{Graph, Node, NodeId, Op};
 
 pub struct Builder {
@@ -68,6 +68,11 @@ impl Builder {
         size(&(high - low + 1))
     }
 
+    /// How many bits there are to add up for a multiple of the core: the measure of a sum's size.
+    pub fn bits_to_add(&self, form: &Form, factor: &Int) -> usize {
+        form.terms.iter().map(|(id, weight)| signed_digits(&(weight * factor)).len() * self.graph[*id].width()).sum()
+    }
+
     /// The node that a form is, if it is just one.
     fn plain(form: &Form) -> Option<NodeId> {
         let &(id, _) = form.terms.first()?;
@@ -109,7 +114,7 @@ impl Builder {
         let Form { terms, gain, offset } = self.share(form);
         let gain = gain * number(&terms[0].1);
         let start = (initial - &offset) / &gain;
-        let refinement = number(&crate::math::denominator(&start));
+        let refinement = number(&denominator(&start));
         let held = Form::of(terms[0].0).times(&refinement);
         let (low, high) = self.range(&held);
         let initial = start.numerator().clone();

@@ -127,13 +127,9 @@ impl Builder {
 
     /// The core times a constant: in each weight, or once on the total if that adds up fewer bits.
     fn scaled_core(&mut self, form: &Form, multiplier: &Int) -> Form {
-        let cost = |factor: &Int| -> usize {
-            let term = |(id, weight): &(_, Int)| signed_digits(&(weight * factor)).len() * self.graph[*id].width();
-            form.terms.iter().map(term).sum()
-        };
         let (low, high) = self.core_range(form);
-        let on_total = cost(&Int::ONE) + signed_digits(multiplier).len() * bits(&(high - low));
-        let core = if on_total < cost(multiplier) { self.share(&form.core()) } else { form.core() };
+        let on_total = self.bits_to_add(form, &Int::ONE) + signed_digits(multiplier).len() * bits(&(high - low));
+        let core = if on_total < self.bits_to_add(form, multiplier) { self.share(&form.core()) } else { form.core() };
         core.times(&number(multiplier))
     }
 

@@ -6,11 +6,14 @@ mod signals;
 mod tally;
 
 use itertools::{Itertools, izip};
-use nngen_spec::{Neuron, Number, SignalId, Source, Spec, Sums};
+use nngen_spec::{Int, Neuron, Source, Spec, Sums};
 
 use self::signals::Signals;
 use crate::build::{Builder, Form};
 use crate::{Error, Excess, Graph};
+
+/// Multiplying out sums may take this many steps for each term that it replaces, which keeps lowering linear.
+const INLINING_EFFORT: usize = 64;
 
 /// The graph that computes exactly what the spec says.
 pub fn lower(spec: &Spec) -> Result<Graph, Error> {
@@ -27,7 +30,7 @@ pub fn lower(spec: &Spec) -> Result<Graph, Error> {
         lowering.signals.define(&mut lowering.builder, id, values);
     }
     let Lowering { mut builder, signals } = lowering;
-    builder.graph.outputs = spec.outputs.iter().map(|&id: &SignalId| (id, signals.wires(&mut builder, id))).collect();
+    builder.graph.outputs = spec.outputs.iter().map(|&id| (id, signals.wires(&mut builder, id))).collect();
     builder.graph.prune();
     Ok(builder.graph)
 }
@@ -79,34 +82,28 @@ impl Lowering<'_> {
         })
     }
 
+    /// Each row's sum. Sums among the inputs are multiplied out if that leaves fewer bits to add.
     fn sums(&mut self, sums: &Sums) -> Vec<Form> {
-        let shared = self.signals.read(&mut self.builder, &sums.inputs);
+        let rows = |inputs: &[Form]| {
+            let rows = izip!(&sums.weights, &sums.bias);
+            rows.map(|(row, bias)| Form::weighted(izip!(row, inputs)).plus(bias)).collect_vec()
+        };
+        let apart = rows(&self.signals.read(&mut self.builder, &sums.inputs));
         let open = self.signals.read_open(&mut self.builder, &sums.inputs);
-        let inputs = if inlining_pays(&open, &sums.weights) { open } else { shared };
-        izip!(&sums.weights, &sums.bias).map(|(row, bias)| Form::weighted(izip!(row, &inputs)).plus(bias)).collect()
+        let inner = open.iter().filter(|input| input.terms.len() > 1).collect_vec();
+        let inner_terms: usize = inner.iter().map(|input| input.terms.len()).sum();
+        let direct_terms = open.len() * apart.len();
+        if inner.is_empty() || inner_terms * apart.len() > INLINING_EFFORT * (direct_terms + inner_terms) {
+            return apart;
+        }
+        let inlined = rows(&open);
+        let bits = |form: &Form| self.builder.bits_to_add(form, &Int::ONE);
+        let before: usize = apart.iter().chain(inner.into_iter().unique()).map(bits).sum();
+        let after: usize = inlined.iter().map(bits).sum();
+        // Without a margin for long sums, a chain of them would copy its ever longer total at each link.
+        let margin = if inner_terms > INLINING_EFFORT * direct_terms { before / 4 } else { 0 };
+        if after + margin < before { inlined } else { apart }
     }
-}
-
-/// Whether multiplying out the sums among `inputs` leaves fewer additions than adding each up first.
-fn inlining_pays(inputs: &[Form], weights: &[Vec<Number>]) -> bool {
-    /// Multiplying out may take this many steps for each term that it replaces, which keeps lowering linear.
-    const EFFORT: usize = 64;
-    let inner: usize = inputs.iter().map(|input| input.terms.len().saturating_sub(1)).sum();
-    if inner == 0 {
-        return false;
-    }
-    let operands = inputs.iter().flat_map(|input| &input.terms).map(|(node, _)| node).unique().count();
-    let (mut apart, mut inlined, mut work) = (inner, 0, 0);
-    for row in weights {
-        let read = izip!(row, inputs).filter(|(weight, _)| !weight.is_zero()).map(|(_, input)| input.terms.len());
-        let terms: usize = read.clone().sum();
-        apart += read.filter(|&terms| terms > 0).count();
-        inlined += terms.min(operands);
-        work += terms;
-    }
-    // A long chain of sums would copy its ever longer total at each link.
-    let direct = inputs.len() * weights.len();
-    inlined < apart && work <= EFFORT * apart && (inner <= EFFORT * direct || 4 * inlined <= 3 * apart)
 }
 
 impl Builder {
