@@ -1,1 +1,117 @@
+//! `nngen eval`.
 
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::support::{Sandbox, repo};
+
+const DOUBLE: &str = "outputs = ['y']\ninputs.x = 'u8'\nneurons.y = { kind = 'dense', inputs = ['x'], weights = [2] }";
+
+#[test]
+fn every_case_and_workload_gives_its_recorded_outputs() {
+    let sandbox = Sandbox::new();
+    for folder in ["tests/cases", "bench/workloads", "bench/extra"] {
+        let files = fs::read_dir(repo(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let specs: Vec<_> = files.filter(|path| path.extension().is_some_and(|end| end == "toml")).collect();
+        assert!(specs.len() >= 10, "{folder}");
+        for spec in specs {
+            let rows = spec.with_extension("csv");
+            let printed = sandbox.ok(&["eval", spec.to_str().unwrap(), rows.to_str().unwrap()]);
+            let recorded = fs::read_to_string(rows).unwrap();
+            assert_eq!(printed.lines().count(), recorded.lines().count(), "{spec:?}");
+            // The outputs are each file's last columns.
+            for (printed, recorded) in printed.lines().zip(recorded.lines()) {
+                assert!(recorded.ends_with(&format!(",{printed}")), "{spec:?}: {printed} for {recorded}");
+            }
+        }
+    }
+}
+
+/// The outputs of one neuron `y`, which reads `x`, for rows that are read by position.
+fn outputs(ty: &str, keys: &str, rows: &[&str]) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    sandbox.write("y.toml", format!("outputs = ['y']\ninputs.x = '{ty}'\nneurons.y = {{ inputs = ['x'], {keys} }}"));
+    sandbox.write("rows.csv", rows.join("\n"));
+    sandbox.ok(&["eval", "y.toml", "rows.csv", "--no-header"]).lines().skip(1).map(String::from).collect()
+}
+
+#[test]
+fn no_sum_overflows() {
+    let keys = format!("kind = 'dense', weights = {:?}", [-32; 64]);
+    let rows = ["127", "-128"].map(|value| [value; 64].join(","));
+    assert_eq!(outputs("i8[64]", &keys, &[&rows[0], &rows[1]]), ["-260096", "262144"]);
+}
+
+#[test]
+fn sums_and_thresholds_are_exact_at_every_width() {
+    for edge in [1u128 << 15, (1 << 24) + 1, 1 << 31, (1 << 53) + 1, 1 << 63, (1 << 64) + 1, 1 << 127] {
+        let (ty, below, at) = (format!("u{}", edge.ilog2() + 1), (edge - 1).to_string(), edge.to_string());
+        assert_eq!(
+            outputs(&ty, &format!("kind = 'tlu', weights = [1], threshold = {at}.0"), &[&below, &at]),
+            ["0", "1"]
+        );
+        assert_eq!(outputs("bit", &format!("kind = 'dense', weights = [{below}.0], bias = 1"), &["1"]), [at]);
+    }
+}
+
+#[test]
+fn a_threshold_outside_the_sums_gives_a_constant() {
+    let keys = "kind = 'tlu', weights = [[1], [1], [1], [1]], threshold = [127, 128, 1e30, -1e30]";
+    assert_eq!(outputs("i8", keys, &["127", "126", "-128"]), ["1,0,0,1", "0,0,0,1", "0,0,0,1"]);
+}
+
+#[test]
+fn dead_neurons_and_unused_inputs_keep_their_columns() {
+    let keys = "kind = 'dense', activation = 'relu', weights = [[0, 0], [0, 0], [1, 0]], bias = [5, 0, 0]";
+    assert_eq!(outputs("u4[2]", keys, &["3,15"]), ["5,0,3"]);
+}
+
+#[test]
+fn an_unsigned_value_is_not_read_as_signed() {
+    assert_eq!(outputs("u6", "kind = 'dense', weights = [-1]", &["63"]), ["-63"]);
+}
+
+#[test]
+fn the_past_carries_through_a_long_table_from_standard_input() {
+    let sandbox = Sandbox::new();
+    let total = "outputs = ['total']\ninputs.x = 'u8'\n\
+                 neurons.total = { kind = 'dense', inputs = ['x', 'prev(total)'], weights = [1, 1], output = 'u32' }";
+    sandbox.write("total.toml", total).write("rows.csv", format!("x\n{}", "3\n".repeat(200_000)));
+    let mut command = sandbox.command(&["eval", "total.toml", "-o", "out.csv"]);
+    assert!(command.stdin(File::open(sandbox.path("rows.csv")).unwrap()).status().unwrap().success());
+    assert!(sandbox.read("out.csv").lines().skip(1).eq((1..=200_000).map(|row| (3 * row).to_string())));
+}
+
+#[test]
+fn a_failure_leaves_files_as_they_were() {
+    let sandbox = Sandbox::new();
+    sandbox.write("double.toml", DOUBLE).write("rows.csv", "x\n1\n256\n").write("out.csv", "old");
+    let message = sandbox.fails(&["eval", "double.toml", "rows.csv", "-o", "out.csv"]);
+    assert!(message.contains("rows.csv, line 3 (row 2), column `x`: `256` does not fit"), "{message}");
+    assert_eq!(sandbox.read("out.csv"), "old");
+
+    sandbox.write("rows.csv", "x\n1\n").fails(&["eval", "double.toml", "rows.csv", "-o", "rows.csv"]);
+    assert_eq!(sandbox.read("rows.csv"), "x\n1\n");
+    assert!(sandbox.fails(&["eval", "double.toml", "rows.csv", "-o", "/dev/full"]).contains("No space left"));
+}
+
+#[test]
+fn a_closed_pipe_is_quiet() {
+    let sandbox = Sandbox::new();
+    sandbox.write("double.toml", DOUBLE).write("rows.csv", format!("x\n{}", "100\n".repeat(200_000)));
+    let mut command = sandbox.command(&["eval", "double.toml", "rows.csv"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap(), "200");
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn raw_passes_over_columns_and_decode() {
+    let sandbox = Sandbox::new();
+    sandbox.write("double.toml", format!("{DOUBLE}\ncolumns.x.scale = 10\ndecode.y.scale = 0.01"));
+    sandbox.write("rows.csv", "x\n3\n");
+    assert_eq!(sandbox.ok(&["eval", "double.toml", "rows.csv"]), "y\n0.6\n");
+    assert_eq!(sandbox.ok(&["eval", "double.toml", "rows.csv", "--raw"]), "y\n6\n");
+}
