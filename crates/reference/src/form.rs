@@ -62,6 +62,7 @@ pub struct Firing<W> {
 }
 
 impl<W: Word> Firing<W> {
+    #[inline]
     pub fn contains(&self, numerator: &W) -> bool {
         (self.least <= *numerator) & (*numerator <= self.greatest)
     }

@@ -10,6 +10,7 @@ mod neurons;
 mod program;
 mod real;
 mod schedule;
+mod store;
 mod sum;
 #[cfg(test)]
 mod tests;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use nngen_spec::{Int, Number, SignalId, Spec};
 
 use crate::program::Program;
+use crate::store::Store;
 use crate::word::Word;
 
 /// A machine, whatever its word.
@@ -30,16 +31,16 @@ pub fn narrowest(spec: &Spec) -> Box<dyn Engine> {
 
 pub fn start<W: Word>(spec: &Spec) -> Option<Box<dyn Engine>> {
     let program = Arc::new(Program::<W>::new(spec)?);
-    let store = vec![W::zero(); program.layout.size];
+    let store = Store::new(program.layout.size);
     let mut machine = Machine { store, results: vec![W::zero(); program.layout.rows], filled: 0, program };
     machine.reset();
     Some(Box::new(machine))
 }
 
 #[derive(Clone)]
-struct Machine<W> {
+struct Machine<W: Word> {
     program: Arc<Program<W>>,
-    store: Vec<W>,
+    store: Store<W>,
     /// One unit's values, on their way to the store.
     results: Vec<W>,
     /// How many rows of the block are done.
@@ -62,12 +63,11 @@ impl<W: Word> Machine<W> {
     }
 
     fn load<T: Word>(&mut self, inputs: &[T], rows: Range<usize>) {
-        let width = self.program.inputs.len();
-        for (column, input) in self.program.inputs.iter().enumerate() {
-            let values = &mut self.store[input.offset..][rows.clone()];
-            for (value, row) in values.iter_mut().zip(inputs.chunks_exact(width)) {
-                *value = row[column].convert().expect("an input fits its type");
-            }
+        let ports = &self.program.inputs;
+        let inputs = &inputs[..rows.len() * ports.len()];
+        self.store.fill_columns(inputs, ports.len(), |column| ports[column].offset + rows.start);
+        for input in ports {
+            let values = &self.store[input.offset..][rows.clone()];
             let fit = values.iter().fold(true, |fit, value| fit & (input.least <= *value) & (*value <= input.greatest));
             assert!(fit, "an input fits its type");
         }

@@ -144,6 +144,7 @@ impl<W: Word> Unit<W> for Smooth<W> {
     }
 }
 
+#[inline]
 fn each<W: Word>(values: &mut [W], change: impl Fn(W) -> W) {
     for value in values {
         *value = change(value.clone());
