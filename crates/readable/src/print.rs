@@ -82,7 +82,7 @@ impl Printer<'_> {
             let wire = &self.circuit.wires[id];
             let (kind, rest) = match &wire.drive {
                 Drive::Port(_) => continue,
-                Drive::Logic(expression) => ("wire", format!("= {};", self.resolve(expression, stage))),
+                Drive::Logic(expression) => ("wire", format!("= {};", wrapped(self.resolve(expression, stage)))),
                 Drive::Past { .. } => ("reg", String::new()),
             };
             let name = if rest.is_empty() { format!("{};", wire.name) } else { wire.name.clone() };
@@ -154,6 +154,17 @@ impl Printer<'_> {
     }
 }
 
+/// A long expression with each operand or choice on a line of its own.
+fn wrapped(expression: String) -> String {
+    if expression.len() + "= ;".len() <= WIDEST_COLUMN || expression.contains('\n') {
+        return expression;
+    }
+    let breaks = [" + ", " - ", " & ", " | ", " : "];
+    breaks
+        .iter()
+        .fold(format!("\n      {expression}"), |text, operator| text.replace(operator, &format!("\n   {operator}")))
+}
+
 fn declaration(kind: &str, word: &Word) -> String {
     let sign = if word.is_signed() { " signed" } else { "" };
     let bits = if word.width() > 1 { format!(" [{}:0]", word.width() - 1) } else { String::new() };
@@ -161,7 +172,8 @@ fn declaration(kind: &str, word: &Word) -> String {
 }
 
 fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> {
-    let widest = |column: usize| rows.iter().map(|row| row[column].len()).filter(|&len| len <= WIDEST_COLUMN).max();
+    let fits = |cell: &&String| cell.len() <= WIDEST_COLUMN && !cell.contains('\n');
+    let widest = |column: usize| rows.iter().map(|row| &row[column]).filter(fits).map(String::len).max();
     let widths: [usize; COLUMNS] = std::array::from_fn(|column| widest(column).unwrap_or(0));
     rows.iter().map(|row| izip!(row, widths).map(|(cell, width)| format!("{cell:width$}")).join(" ")).collect()
 }

@@ -43,10 +43,24 @@ impl Word {
         self.bits(0, width)
     }
 
+    /// The value times `2^shift`, in exactly `width` bits.
+    pub fn shifted(&self, shift: usize, width: usize) -> String {
+        if shift == 0 {
+            return self.resized(width);
+        }
+        let mut parts = if shift < width { self.parts(0, width - shift) } else { Vec::new() };
+        parts.push(format!("{}'b0", shift.min(width)));
+        concatenation(parts)
+    }
+
     /// Exactly `width` bits of the value, from bit `first` up.
     pub fn bits(&self, first: usize, width: usize) -> String {
+        concatenation(self.parts(first, width))
+    }
+
+    fn parts(&self, first: usize, width: usize) -> Vec<String> {
         if self.wire.is_none() {
-            return literal(&(&self.low >> first), width, self.is_signed());
+            return vec![literal(&(&self.low >> first), width, self.is_signed())];
         }
         let own = self.width();
         let slice = |low: usize, count: usize| match count {
@@ -56,12 +70,12 @@ impl Word {
         };
         let kept = own.saturating_sub(first).min(width);
         let padding = match width - kept {
-            0 => return slice(first, kept),
+            0 => return vec![slice(first, kept)],
             1 if self.is_signed() => slice(own - 1, 1),
             extra if self.is_signed() => format!("{{{extra}{{{}}}}}", slice(own - 1, 1)),
             extra => format!("{extra}'b0"),
         };
-        if kept == 0 { padding } else { format!("{{{padding}, {}}}", slice(first, kept)) }
+        if kept == 0 { vec![padding] } else { vec![padding, slice(first, kept)] }
     }
 
     /// Like [`Self::resized`], for an operator whose operands must agree on being signed.
@@ -81,6 +95,10 @@ impl fmt::Display for Word {
             None => out.write_str(&self.resized(self.width())),
         }
     }
+}
+
+fn concatenation(parts: Vec<String>) -> String {
+    if parts.len() == 1 { parts.concat() } else { format!("{{{}}}", parts.join(", ")) }
 }
 
 /// The value, modulo `2^width`.

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use nngen_graph::width;
+use nngen_graph::{signed_digits, width};
 use nngen_spec::Int;
 
+use super::gates::Gate;
 use super::{Builder, Range, spelled};
 use crate::cost::Cost;
 use crate::word::{Word, literal};
@@ -17,6 +18,8 @@ const WIDEST_SIGNED_PRODUCT: usize = 512;
 #[derive(Clone)]
 struct Addend {
     word: Word,
+    /// A weight that is a power of two costs only wiring.
+    shift: usize,
     is_negative: bool,
     /// How many levels of the tree lie behind it.
     depth: usize,
@@ -24,14 +27,20 @@ struct Addend {
 
 impl Addend {
     fn range(&self) -> Range {
-        let Word { low, high, .. } = &self.word;
-        if self.is_negative { (-high, -low) } else { (low.clone(), high.clone()) }
+        let (low, high) = (&self.word.low << self.shift, &self.word.high << self.shift);
+        if self.is_negative { (-high, -low) } else { (low, high) }
     }
 }
 
 impl Builder<'_> {
     /// Adds up the operands that share a weight, multiplies each group once, and adds up the products.
     pub(super) fn linear(&mut self, terms: &[(Word, Int)], constant: &Int) -> Word {
+        if let [(bit, weight)] = terms
+            && bit.is_bit()
+            && (weight, constant) == (&Int::NEG_ONE, &Int::ONE)
+        {
+            return self.gate("not", Gate::And, vec![(bit.clone(), true)]);
+        }
         let mut constant = constant.clone();
         let mut groups: BTreeMap<Int, Vec<Addend>> = BTreeMap::new();
         for (word, weight) in terms {
@@ -39,7 +48,7 @@ impl Builder<'_> {
                 constant += &word.low * weight;
                 continue;
             }
-            let addend = Addend { word: word.clone(), is_negative: *weight < Int::ZERO, depth: 0 };
+            let addend = Addend { word: word.clone(), shift: 0, is_negative: *weight < Int::ZERO, depth: 0 };
             groups.entry(weight * weight.signum()).or_default().push(addend);
         }
         let mut addends = Vec::new();
@@ -51,18 +60,21 @@ impl Builder<'_> {
             let role = format!("by_{}", spelled(&weight));
             let group = self.reduce(&role, group);
             let total = self.add(&role, group);
-            addends.push(Addend { word: self.times(&total.word, &weight), depth: total.depth + 1, ..total });
+            addends.push(match signed_digits(&weight)[..] {
+                [(shift, _)] => Addend { shift, ..total },
+                _ => Addend { word: self.times(&total.word, &weight), depth: total.depth + 1, ..total },
+            });
         }
         if addends.is_empty() {
             return Word::constant(constant);
         }
         if !constant.is_zero() {
             let word = Word::constant(&constant * constant.signum());
-            addends.push(Addend { word, is_negative: constant < Int::ZERO, depth: 0 });
+            addends.push(Addend { word, shift: 0, is_negative: constant < Int::ZERO, depth: 0 });
         }
         let addends = self.reduce("part", addends);
         let sum = match &addends[..] {
-            [Addend { word, is_negative: false, .. }] => return word.clone(),
+            [Addend { word, shift: 0, is_negative: false, .. }] => return word.clone(),
             _ => self.adder("sum", addends),
         };
         if terms.len() > 2 || terms.iter().any(|(_, weight)| !(weight * weight).is_one()) {
@@ -73,8 +85,9 @@ impl Builder<'_> {
 
     /// Adds the earliest and narrowest addends in groups until one adder can take the rest.
     fn reduce(&mut self, role: &str, addends: Vec<Addend>) -> Vec<Addend> {
-        let entry =
-            |order: usize, addend: Addend| ((addend.depth, addend.word.width(), addend.is_negative, order), addend);
+        let entry = |order: usize, addend: Addend| {
+            ((addend.depth, addend.word.width() + addend.shift, addend.is_negative, order), addend)
+        };
         let mut queue: BTreeMap<_, _> = addends.into_iter().enumerate().map(|(order, a)| entry(order, a)).collect();
         let mut made = queue.len();
         loop {
@@ -99,7 +112,7 @@ impl Builder<'_> {
         let is_negative = addends.iter().all(|addend| addend.is_negative);
         addends.iter_mut().for_each(|addend| addend.is_negative ^= is_negative);
         let depth = 1 + addends.iter().map(|addend| addend.depth).max().unwrap_or(0);
-        Addend { word: self.adder(role, addends), is_negative, depth }
+        Addend { word: self.adder(role, addends), shift: 0, is_negative, depth }
     }
 
     fn adder(&mut self, role: &str, mut addends: Vec<Addend>) -> Word {
@@ -107,8 +120,9 @@ impl Builder<'_> {
         let ranges = addends.iter().map(Addend::range);
         let range = ranges.fold((Int::ZERO, Int::ZERO), |a, b| (a.0 + b.0, a.1 + b.1));
         let width = width(&range.0, &range.1);
-        let operand =
-            |(at, addend): (usize, &Addend)| sign(at, addend.is_negative).to_owned() + &addend.word.resized(width);
+        let operand = |(at, addend): (usize, &Addend)| {
+            sign(at, addend.is_negative).to_owned() + &addend.word.shifted(addend.shift, width)
+        };
         let expression = addends.iter().enumerate().map(operand).collect();
         let bits = addends.iter().map(|addend| addend.word.live_bits()).sum();
         self.wire(role, range, expression, Cost::adder(addends.len(), bits, width))
