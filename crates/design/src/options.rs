@@ -79,6 +79,15 @@ impl Part {
         }
     }
 
+    /// How many times longer a path takes than on the HX parts.
+    pub fn slowness(self) -> f64 {
+        match self {
+            Part::Hx1k | Part::Hx8k => 1.0,
+            Part::Lp1k | Part::Lp8k => 1.48,
+            Part::Up5k => 2.7,
+        }
+    }
+
     /// Block RAMs, of 4 kbit each.
     pub fn rams(self) -> usize {
         match self {

@@ -31,7 +31,7 @@ pub use error::Error;
 pub use keyword::Keyword;
 pub use model::*;
 pub use names::{Names, is_legal_name, legal_name, nearest};
-pub use number::{NumberError, exact_float, format_number, parse_number};
+pub use number::{NumberError, common_step, exact_float, format_number, parse_number};
 pub use read::{load, parse};
 pub use spec::Spec;
 

@@ -84,7 +84,7 @@ pub(crate) fn bits(number: &Number) -> usize {
 }
 
 /// The greatest number of which both are whole multiples.
-pub(crate) fn common_step(a: &Number, b: &Number) -> Number {
+pub fn common_step(a: &Number, b: &Number) -> Number {
     if a.is_zero() && b.is_zero() {
         return Number::ZERO;
     }
