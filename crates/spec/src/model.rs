@@ -1,5 +1,7 @@
 //! What a spec means, with every default filled in and every reference resolved.
 
+use std::sync::Arc;
+
 use crate::{Int, Number};
 
 /// A network as it is put together, before any check. [`Spec::new`](crate::Spec::new) checks it.
@@ -187,6 +189,8 @@ pub enum Encoding {
     Scaled { scale: Number, offset: Number, rounding: Rounding, clamp: Option<(Int, Int)> },
     /// 1 where the number is at least this; otherwise 0, or -1 if bipolar.
     AtLeast(Number),
+    /// `first`, plus how many of the ascending thresholds the number meets or exceeds.
+    Steps { first: Int, thresholds: Arc<[Number]> },
     /// 1 where the cell is this category.
     Is(String),
 }

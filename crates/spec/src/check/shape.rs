@@ -211,11 +211,18 @@ impl Shape<'_> {
                 counted(self.0.len(), "element")
             ));
         }
-        for column in columns {
+        for (index, column) in columns.iter().enumerate() {
             if column.source == ColumnSource::Number(0) {
                 return fault("columns are counted from 1".into());
             }
             match &column.encoding {
+                // Many columns share one long list, which is checked once.
+                Encoding::Steps { .. } if index > 0 && column.encoding == columns[index - 1].encoding => {}
+                Encoding::Steps { first, thresholds }
+                    if !thresholds.is_sorted() || *first < ty.low() || first + thresholds.len() > ty.high() =>
+                {
+                    return fault(format!("`steps` must not fall, and must count from `first` within `{ty}`"));
+                }
                 Encoding::Scaled { clamp: Some((low, high)), .. }
                     if low > high || *low < ty.low() || *high > ty.high() =>
                 {

@@ -8,7 +8,7 @@ use crate::error::counted;
 use crate::{Column, ColumnSource, Decode, Encoding, Number, Rounding, Signal, Training};
 
 pub(crate) const COLUMN_KEYS: &[&str] =
-    &["count", "source", "scale", "offset", "round", "clamp", "threshold", "categories"];
+    &["count", "source", "scale", "offset", "round", "clamp", "threshold", "categories", "steps", "first"];
 pub(crate) const DECODE_KEYS: &[&str] = &["scale", "offset", "column", "classes", "one_of"];
 pub(crate) const TRAINING_KEYS: &[&str] = &["inputs", "targets", "rows"];
 const SCALING_KEYS: &[&str] = &["scale", "offset", "round", "clamp"];
@@ -74,6 +74,12 @@ fn source(node: Node) -> Result<ColumnSource> {
 }
 
 fn encodings(table: &Table, count: usize) -> Result<Vec<Encoding>> {
+    if let Some(node) = table.get("steps") {
+        table.forbid(&[SCALING_KEYS, &["threshold", "categories"]].concat(), "does not go with `steps`")?;
+        let first = table.optional("first", Node::integer)?.unwrap_or_default();
+        return Ok(vec![Encoding::Steps { first, thresholds: node.list_of(Node::number)?.into() }; count]);
+    }
+    table.forbid(&["first"], "applies only with `steps`")?;
     if let Some(node) = table.get("categories") {
         table.forbid(&[SCALING_KEYS, &["threshold"]].concat(), "does not go with `categories`")?;
         return node.each(count, |node| node.string().map(Encoding::Is));

@@ -30,6 +30,7 @@ fn share_a_table(a: &Encoding, b: &Encoding) -> bool {
         (Encoding::Scaled { rounding, clamp, .. }, Encoding::Scaled { rounding: other, clamp: other_clamp, .. }) => {
             rounding == other && clamp == other_clamp
         }
+        (Encoding::Steps { .. }, _) => a == b,
         _ => discriminant(a) == discriminant(b),
     }
 }
@@ -38,7 +39,7 @@ fn encodings(text: &mut Text, group: &[Column]) {
     let (mut scales, mut offsets, mut thresholds, mut categories) = (vec![], vec![], vec![], vec![]);
     for column in group {
         match &column.encoding {
-            Encoding::Plain => {}
+            Encoding::Plain | Encoding::Steps { .. } => {}
             Encoding::Scaled { scale, offset, .. } => {
                 scales.push(scale.clone());
                 offsets.push(offset.clone());
@@ -55,6 +56,10 @@ fn encodings(text: &mut Text, group: &[Column]) {
             text.set_some("clamp", clamp.as_ref().map(|(low, high)| row([low, high].map(integer))));
         }
         Encoding::AtLeast(_) => text.set("threshold", each(&thresholds, number)),
+        Encoding::Steps { first, thresholds } => {
+            text.set_some("first", (!first.is_zero()).then(|| integer(first)));
+            text.list("steps", thresholds.iter().map(number));
+        }
         Encoding::Is(_) => text.list("categories", categories.into_iter().map(|category| string(category))),
     }
 }

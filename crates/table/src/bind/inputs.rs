@@ -1,5 +1,7 @@
 //! Rows as a spec's inputs.
 
+use std::sync::Arc;
+
 use nngen_spec::{Column, ColumnSource, Encoding, Int, Source, Spec, Type};
 use rustc_hash::FxHashMap;
 
@@ -32,6 +34,8 @@ enum Conversion {
     Plain,
     Scaled(Box<Scale>, Option<(Int, Int)>),
     AtLeast(Steps),
+    /// Counted from this.
+    Steps(Arc<Steps>, Int),
     /// The category's number in its column.
     Is(usize),
 }
@@ -63,6 +67,7 @@ impl Inputs {
         })?;
 
         let mut categories = FxHashMap::<usize, Categories>::default();
+        let mut shared_steps = FxHashMap::default();
         let mut element = |column: usize, (name, ty, encoding): (String, Type, &Encoding)| {
             let conversion = match encoding.clone() {
                 Encoding::Plain => Conversion::Plain,
@@ -70,6 +75,10 @@ impl Inputs {
                     Conversion::Scaled(Box::new(Scale::new(scale, offset, rounding)), clamp)
                 }
                 Encoding::AtLeast(edge) => Conversion::AtLeast(Steps::new(&[edge])),
+                Encoding::Steps { first, thresholds } => {
+                    let steps = shared_steps.entry(thresholds.as_ptr());
+                    Conversion::Steps(steps.or_insert_with(|| Arc::new(Steps::new(&thresholds))).clone(), first)
+                }
                 Encoding::Is(category) => Conversion::Is(categories.entry(column).or_default().add(&category)),
             };
             let (least, greatest) = (ty.low(), ty.high());
@@ -123,6 +132,7 @@ impl Inputs {
                 scale.apply(row.decimal(column)?).max(least.clone()).min(greatest.clone())
             }
             Conversion::AtLeast(edge) => element.bit(edge.reached(row.decimal(column)?) == 1),
+            Conversion::Steps(steps, first) => first + steps.reached(row.decimal(column)?),
             Conversion::Is(number) => {
                 if category.0 != column {
                     *category = (column, self.categories[&column].find(row, column));
