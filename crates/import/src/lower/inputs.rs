@@ -1,0 +1,171 @@
+//! The ports' types, and how the host turns the model's raw inputs into them.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use nngen_spec::{Column, ColumnSource, Encoding, Number, Ref, Rounding, SignalId, Source, Type};
+
+use super::chain::{Chain, Levels};
+use super::units::{Row, Transfer, bounds};
+use super::{Lowering, MAX_CHAIN, Part};
+use crate::calibration::Statistics;
+use crate::flow::{Input, Line, NodeId, Op};
+use crate::{Error, decimal};
+
+/// One element of a port: the node that it stands for, as a line of its value.
+#[derive(Clone)]
+struct Element {
+    node: NodeId,
+    line: Line,
+    range: (i64, i64),
+    encoding: Encoding,
+}
+
+struct Port {
+    ty: Type,
+    elements: Vec<Element>,
+    exact: bool,
+}
+
+impl Lowering<'_> {
+    pub(super) fn inputs(&mut self, names: Vec<String>) -> Result<(), Error> {
+        let flow = &self.model.flow;
+        let mut sole_reader = vec![None; flow.nodes.len()];
+        for (id, operand) in (0..flow.nodes.len()).filter_map(|id| Some((id, flow.map(id)?.0))) {
+            if self.uses[id] > 0 && self.uses[operand] == 1 {
+                sole_reader[operand] = Some(id);
+            }
+        }
+        for (input, name) in flow.inputs.iter().zip(names) {
+            let port = if let Some(ty) = self.model.options.input_type.or(input.ty) {
+                declared(input, ty, self.model.options.input_scale.as_ref())
+            } else if let Some(port) = self.quantized(input, &sole_reader)? {
+                port
+            } else {
+                let float = || Error::FloatInput { name: input.name.clone() };
+                let (bits, statistics) = self.round_off(Part::Inputs).ok_or_else(float)?;
+                calibrated(input, bits, statistics)
+            };
+            self.add(input, name, port)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, input: &Input, name: String, port: Port) -> Result<(), Error> {
+        let mut signal = input.signal(name, port.ty);
+        let id = SignalId(self.network.signals.len());
+        let sources = self.calibrated.and_then(|calibrated| calibrated.statistics.sources.as_ref());
+        let mut columns = Vec::new();
+        for (index, Element { node, line, range, encoding }) in port.elements.into_iter().enumerate() {
+            let wire = self.unit(Vec::new(), Transfer::Input(Ref::now(id, index)), range, usize::MAX);
+            self.settle(node, Row::wire(wire, line, port.exact))?;
+            let own = || ColumnSource::named(signal.element_name(index));
+            columns.push(Column { source: sources.map_or_else(own, |all| all[wire].clone()), encoding });
+        }
+        if sources.is_some() || columns.iter().any(|column| column.encoding != Encoding::Plain) {
+            signal.source = Source::Input { ty: port.ty, columns: Some(columns) };
+        }
+        debug_assert_eq!(self.units.len(), input.elements.end, "inputs come first among nodes and among units");
+        self.network.push(signal);
+        Ok(())
+    }
+
+    /// The port of an input that goes straight into a quantizer, which the host then applies.
+    fn quantized(&mut self, input: &Input, sole_reader: &[Option<NodeId>]) -> Result<Option<Port>, Error> {
+        let flow = &self.model.flow;
+        let path = |id: NodeId| std::iter::successors(sole_reader[id], |&id| sole_reader[id]).take(MAX_CHAIN);
+        let paths = input.elements.clone().map(|source| (source, path(source).collect_vec())).collect_vec();
+        let read = paths.iter().filter(|(source, _)| self.uses[*source] > 0);
+        let quantizers = read.map(|(source, nodes)| first_quantizer(Chain { flow, source: *source, nodes }));
+        let Some(quantizers) = quantizers.collect::<Option<Vec<_>>>() else { return Ok(None) };
+
+        let mut found = Vec::new();
+        for alike in quantizers.chunk_by(|(_, a), (_, b)| a.matches(b) && a.line == b.line) {
+            let element = self.stepped(&alike[0].1)?;
+            found.extend(
+                alike.iter().map(|(chain, _)| (chain.source, Element { node: chain.end(), ..element.clone() })),
+            );
+        }
+        // An element that nothing reads is encoded like another.
+        let Some((_, spare)) = found.first().cloned() else { return Ok(None) };
+        let mut elements = input.elements.clone().map(|node| Element { node, ..spare.clone() }).collect_vec();
+        found.into_iter().for_each(|(source, element)| elements[source - input.elements.start] = element);
+
+        let ends = elements.iter().flat_map(|element| <[i64; 2]>::from(element.range));
+        let (low, high) = ends.minmax().into_option().unwrap_or_default();
+        let mut ty = Type::narrowest(&low.into(), &high.into());
+        if elements.iter().all(|element| element.range == (0, 1) && element.line.at(0.5) == 0.0) {
+            ty = Type::Bipolar;
+            for element in &mut elements {
+                (element.range, element.line) = ((-1, 1), Line { unit: element.line.unit / 2.0, offset: 0.0 });
+            }
+        }
+        Ok(Some(Port { ty, elements, exact: true }))
+    }
+
+    fn stepped(&mut self, levels: &Levels) -> Result<Element, Error> {
+        // Doubles of one sign are in the order of their bits, so they can be searched like sums.
+        let raw = |key: i64| f64::from_bits(key.unsigned_abs()).copysign(key as f64);
+        let end = f64::INFINITY.to_bits() as i64;
+        let sign = if levels.at(raw(-end)) > levels.at(raw(end)) { -1.0 } else { 1.0 };
+        let level = |key| sign * levels.at(raw(key));
+        let steps = self.steps(level, -end, end, levels.head.end())?;
+        // A negative number too small for the model's floats counts as zero there, but nobody writes one.
+        let number = |key| decimal::exact(if (-1e-37..0.0).contains(&raw(key)) { 0.0 } else { raw(key) });
+        let thresholds: Arc<[Number]> = steps.into_iter().map(number).collect();
+        let lowest = level(-end) as i64;
+        let (first, encoding) = match &thresholds[..] {
+            [threshold] => (0, Encoding::AtLeast(threshold.clone())),
+            _ => (lowest, Encoding::Steps { first: lowest.into(), thresholds: thresholds.clone() }),
+        };
+        let line = Line { unit: sign, offset: sign * (lowest - first) as f64 }.then(levels.line);
+        Ok(Element { node: levels.head.end(), line, range: (first, first + thresholds.len() as i64), encoding })
+    }
+}
+
+/// The start of a chain, up to its first quantizer and the clipping that follows that.
+fn first_quantizer(chain: Chain<'_>) -> Option<(Chain<'_>, Levels<'_>)> {
+    let (quantizer, rest) = chain.split_after_node(chain.ops().position(Op::is_step)?);
+    let clips = rest.ops().take_while(|op| matches!(op, Op::Clip(..))).count();
+    let everything = (f64::NEG_INFINITY, f64::INFINITY);
+    let starts = (0..=clips).rev().map(|clips| chain.split(quantizer.nodes.len() + clips).0);
+    starts.into_iter().find_map(|start| Some((start, start.levels(Line::IDENTITY, everything)?)))
+}
+
+fn declared(input: &Input, ty: Type, unit: Option<&Number>) -> Port {
+    let encoding = unit.map_or(Encoding::Plain, |unit| Encoding::Scaled {
+        scale: Number::ONE / unit,
+        offset: Number::ZERO,
+        rounding: Rounding::HalfEven,
+        clamp: None,
+    });
+    let line = Line { unit: unit.map_or(1.0, |unit| unit.to_f64().value()), offset: 0.0 };
+    let element = |node| Element { node, line, range: bounds(ty), encoding: encoding.clone() };
+    Port { ty, elements: input.elements.clone().map(element).collect(), exact: true }
+}
+
+/// A port that covers the range of the calibration rows.
+fn calibrated(input: &Input, bits: u32, statistics: &Statistics) -> Port {
+    let seen = &statistics.nodes[input.elements.clone()];
+    let (low, high) = seen.iter().fold((f64::MAX, f64::MIN), |(low, high), s| (low.min(s.low), high.max(s.high)));
+    let integers = Type::narrowest(&(low as i64).into(), &(high as i64).into());
+    let as_they_are = seen.iter().all(|column| column.whole) && integers.bits() <= bits;
+    let ty = if as_they_are { integers } else { Type::Unsigned(bits) };
+
+    // Columns that are many and alike, as pixels are, share a range: the rows cannot have shown all of each one's.
+    let spans = seen.iter().map(|column| column.high - column.low).filter(|&span| span > 0.0).sorted_by(f64::total_cmp);
+    let typical = spans.as_slice().get(spans.len() / 2).copied().unwrap_or(1.0);
+    let alike = seen.len() > 16 && typical >= (high - low) / 2.0;
+    let range = bounds(ty);
+    let element = |node: NodeId| {
+        let (low, high) = if alike { (low, high) } else { (statistics.nodes[node].low, statistics.nodes[node].high) };
+        let span = if high > low { high - low } else { typical };
+        let scale = decimal::rounded(if as_they_are { 1.0 } else { range.1 as f64 / span }, 3 + bits as usize / 4);
+        let factor = scale.to_f64().value();
+        let offset = if as_they_are { 0.0 } else { -(low * factor).round() };
+        let clamp = Some((ty.low(), ty.high()));
+        let encoding = Encoding::Scaled { scale, offset: decimal::exact(offset), rounding: Rounding::HalfUp, clamp };
+        Element { node, line: Line { unit: 1.0 / factor, offset: -offset / factor }, range, encoding }
+    };
+    Port { ty, elements: input.elements.clone().map(element).collect(), exact: false }
+}
