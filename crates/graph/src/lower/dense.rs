@@ -8,9 +8,10 @@ use crate::build::{Builder, Form};
 use crate::math::logarithm::Logarithms;
 use crate::math::{bits, number, ratio};
 
-/// The most steps in the table of one sigmoid or tanh, and in those of a whole layer.
+/// The most steps in the table of one sigmoid or tanh.
 const MOST_STEPS: usize = 1 << 16;
-const MOST_LAYER_STEPS: usize = 1 << 22;
+/// The most work for the tables of one layer, in logarithms of ordinary length.
+const MOST_LOGARITHMS: usize = 1 << 22;
 
 /// How a value is rounded and clamped into an `output` type.
 struct Output {
@@ -39,14 +40,12 @@ pub fn activate(builder: &mut Builder, layer: &Dense, row: usize, sum: &Form) ->
         Activation::Staircase { thresholds } => staircase(builder, sum, &thresholds[row], scale, output),
         Activation::Sigmoid | Activation::Tanh => {
             let output = output.expect("a checked spec gives sigmoid and tanh an output");
-            let limit = MOST_STEPS.min(MOST_LAYER_STEPS / layer.scale.len());
-            let two = Number::from(2);
-            let value = match layer.activation {
+            let (rows, two) = (layer.scale.len(), Number::from(2));
+            match layer.activation {
                 // tanh(z) = 2 sigmoid(2 z) - 1
-                Activation::Tanh => sigmoid(builder, sum.clone().times(&two), scale * &two, -scale, output, limit),
-                _ => sigmoid(builder, sum.clone(), scale.clone(), Number::ZERO, output, limit),
-            };
-            value.ok_or(Excess::Steps { limit })?
+                Activation::Tanh => sigmoid(builder, sum.clone().times(&two), scale * &two, -scale, output, rows)?,
+                _ => sigmoid(builder, sum.clone(), scale.clone(), Number::ZERO, output, rows)?,
+            }
         }
     })
 }
@@ -89,26 +88,31 @@ fn staircase(
     if output.is_some() { value } else { value.times(scale) }
 }
 
-/// `height * sigmoid(sum) + base` in the output type; `None` if that takes more than `limit` steps.
+/// `height * sigmoid(sum) + base` in the output type, for one of a layer's `rows`.
 fn sigmoid(
     builder: &mut Builder,
     sum: Form,
     height: Number,
     base: Number,
     output: &Output,
-    limit: usize,
-) -> Option<Form> {
+    rows: usize,
+) -> Result<Form, Excess> {
     if height < Number::ZERO {
         // sigmoid(z) = 1 - sigmoid(-z)
-        return sigmoid(builder, sum.negated(), -&height, base + height, output, limit);
+        return sigmoid(builder, sum.negated(), -&height, base + height, output, rows);
     }
     let bottom = base + &output.nudge;
     let top = &bottom + height;
     // The sigmoid reaches neither end, so every level above the first lies strictly between them.
     let levels = (output.clamp(bottom.floor()), output.clamp(bottom.floor().max(top.ceil() - 1)));
-    let logarithms = Logarithms::new(32 + bits(&(Number::ONE / &sum.gain).ceil()));
-    builder.rising(&sum, levels, limit, |level| {
+    // Beyond 16 bits a step skips levels, which takes a search and more digits.
+    let skipped = bits(&(&levels.1 - &levels.0)).saturating_sub(16);
+    let precision = 32 + bits(&(Number::ONE / &sum.gain).ceil()) + skipped;
+    let limit = MOST_STEPS.min(MOST_LOGARITHMS / (rows * (1 + 2 * skipped) * (1 + precision / 256).pow(2)));
+    let logarithms = Logarithms::new(precision);
+    let threshold = |level: &Int| {
         let odds = (number(level) - &bottom) / (&top - number(level));
         logarithms.ceil_ln(&odds, &sum.offset, &sum.gain)
-    })
+    };
+    builder.rising(&sum, levels, limit, threshold).ok_or(Excess::Steps { limit })
 }

@@ -28,9 +28,9 @@ pub fn lower(builder: &mut Builder, layer: &Discrete, inputs: &[Form]) -> Result
         let (value, threshold) = match layer.statistic {
             Statistic::Unique => (states.unique()?, threshold.clone()),
             Statistic::Mean => (Form::sum(&states.states), threshold * Number::from(states.states.len())),
-            Statistic::Variance => (states.moment(2)?, threshold.clone()),
-            Statistic::Deviation => (states.moment(2)?, threshold * threshold.clone().abs()),
-            Statistic::Moment { order } => (states.moment(order as usize)?, threshold.clone()),
+            Statistic::Variance => return states.moment_fires(2, layer.fires, threshold),
+            Statistic::Deviation => return states.moment_fires(2, layer.fires, &(threshold * threshold.clone().abs())),
+            Statistic::Moment { order } => return states.moment_fires(order as usize, layer.fires, threshold),
             Statistic::Median => {
                 let twice = threshold * Number::from(2);
                 return states
@@ -103,6 +103,20 @@ impl States<'_> {
             shifted.push((builder.node(&state.plus(&-number(&shift))), shift));
         }
         Ok(builder.add(Op::Unique { states: shifted, reference }, fewest.into(), most.into()))
+    }
+
+    fn moment_fires(&mut self, order: usize, fires: Fires, threshold: &Number) -> Result<Form, Excess> {
+        // Intervals miss that a moment is at most a power of the span, and that an even one is not negative.
+        let (low, high) = tally::span(self.builder, &self.states);
+        let greatest = ratio((high - low).pow(order), if order == 2 { 4 } else { 1 });
+        let least = if order.is_multiple_of(2) { Number::ZERO } else { -&greatest };
+        let possible =
+            [least.cmp(threshold), greatest.cmp(threshold), threshold.clamp(&least, &greatest).cmp(threshold)];
+        if let Ok(holds) = possible.into_iter().map(|ordering| fires.accepts(ordering)).all_equal_value() {
+            return Ok(Form::truth(holds));
+        }
+        let moment = self.moment(order)?;
+        Ok(self.builder.fires(&moment, fires, threshold))
     }
 
     /// With `S` the sum of the `n` states and `P(j)` that of their `j`th powers, the central moment is

@@ -79,7 +79,10 @@ fn a_sixteen_bit_sigmoid_of_a_wide_input_is_exact_on_both_sides_of_its_steps() {
 
 #[test]
 fn a_table_beyond_the_limit_is_refused() {
-    let spec = dense("i32", "weights = [1e-8]; activation = 'tanh'; scale = 1e9; output = 'i32'");
-    let message = lower(&spec).unwrap_err().to_string();
-    assert!(message.contains("`y`") && message.contains("65536 steps"), "{message}");
+    for (input, weight, scale, output) in [("i32", "1e-8", "1e9", "i32"), ("i12", "0.01", "1e300", "i1024")] {
+        let spec =
+            dense(input, &format!("weights = [{weight}]; activation = 'tanh'; scale = {scale}; output = '{output}'"));
+        let message = lower(&spec).unwrap_err().to_string();
+        assert!(message.contains("`y`") && message.contains("steps"), "{message}");
+    }
 }

@@ -81,3 +81,12 @@ fn an_entropy_beyond_the_limit_is_refused() {
     let message = lower(&discrete("u5", 1000, "entropy", ">=", "2.5")).unwrap_err().to_string();
     assert!(message.contains("`y`") && message.contains("entropy"), "{message}");
 }
+
+#[test]
+fn a_threshold_that_no_states_can_cross_needs_no_logic() {
+    let beyond = [("variance", "0"), ("variance", "17"), ("deviation", "-1"), ("entropy", "2.1"), ("unique", "5")];
+    for (statistic, threshold) in beyond.into_iter().chain([("mode", "9"), ("median", "0"), ("mean", "8")]) {
+        let spec = discrete("u3", 4, statistic, ">=", threshold);
+        assert_eq!(check(&spec, random_rows(&spec, 20)).nodes.len(), 1, "{statistic}");
+    }
+}
