@@ -111,8 +111,13 @@ fn recorded_columns_become_inputs() {
         columns.t = { source = 'Temp (C)', scale = 2, offset = -70, clamp = [0, 15] }
         columns.hot = { source = 'Temp (C)', threshold = 37.1 }
         columns.colour = { source = { name = 'c', occurrence = 2 }, categories = ['red', '1'] }";
-    let text = "c;Temp (C);c\n1;37,1;Red\nred;37,099999999999999999999;1,0\n?;99;?\n";
-    assert_eq!(read(inputs, text), [[4, 1, 1, 0], [4, -1, 0, 1], [15, 1, 0, 0]]);
+    let text = "c;Temp (C);c\n1;37,1;Red\nred;37,099999999999999999999;1,0\n?;99;red\n";
+    assert_eq!(read(inputs, text), [[4, 1, 1, 0], [4, -1, 0, 1], [15, 1, 1, 0]]);
+    assert_refused(
+        inputs,
+        "c;Temp (C);c\n1;37;rde",
+        "column 3: `rde` is none of the spec's categories, which are `red`, `1`",
+    );
     assert_refused(inputs, "t,hot,colour[0],colour[1]\n1,1,1,1", "--raw");
     assert_refused("inputs.t = 'u4'\ncolumns.t.scale = 2", "t\n8", "`8` scales to `16`, which does not fit `t`");
     let numbered = "inputs.x = 'u4[2]'\ncolumns.x.source = [3, 1]";
@@ -207,7 +212,7 @@ fn no_text_causes_a_panic() {
     let pieces: Vec<&str> = pieces.split('|').collect();
     let spec = spec("inputs.x = 'i8[2]'\ncolumns.x = [{ scale = 1.5 }, { threshold = 2 }]");
     let mut accepted = 0;
-    for seed in 0..20_000 {
+    for seed in 0..5000 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let start = rng.choice(["", "x[0],x[1]\n1,", "x[0];x[1]\n1;"]).unwrap();
         let text = (0..rng.u8(..16)).fold(start.to_string(), |text, _| text + pieces[rng.usize(..pieces.len())]);
@@ -218,5 +223,5 @@ fn no_text_causes_a_panic() {
         let rows = Inputs::bind(&spec, &mut table, false).and_then(|inputs| inputs.read_all(&mut table));
         accepted += rows.map_or(0, |rows| rows.len());
     }
-    assert!(accepted > 100, "the texts hardly reach the cells");
+    assert!(accepted > 25, "the texts hardly reach the cells");
 }

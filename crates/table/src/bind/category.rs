@@ -3,22 +3,23 @@
 use nngen_spec::Number;
 use rustc_hash::FxHashMap;
 
+use crate::error::{Error, listed, quoted};
 use crate::read::{Decimal, Row, boolean, loosely, parse};
 
 /// What the spellings of one category share: `Red` is `red`, `TRUE` is `yes`, and `1.0` is `1`.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Meaning {
+enum Meaning {
     Number(Number),
     Boolean(bool),
     Words(String),
 }
 
 impl Meaning {
-    pub fn of(category: &str) -> Self {
+    fn of(category: &str) -> Self {
         Self::new(category, parse(category.trim()))
     }
 
-    pub fn of_cell(row: &Row, column: usize) -> Self {
+    fn of_cell(row: &Row, column: usize) -> Self {
         Self::new(row.text(column), row.try_decimal(column).ok().map(Decimal::exact))
     }
 
@@ -51,5 +52,17 @@ impl Categories {
     /// The number of the category in a cell. Another spelling counts only if the cell is no category as it stands.
     pub fn find(&self, row: &Row, column: usize) -> Option<usize> {
         self.exact.get(row.text(column)).or_else(|| self.loose.get(&Meaning::of_cell(row, column))).copied()
+    }
+
+    /// Like `find`, but a cell must be one of the categories, unless there is only one, for which it means "not that".
+    pub fn require(&self, row: &Row, column: usize) -> Result<Option<usize>, Error> {
+        let number = self.find(row, column);
+        if number.is_some() || self.exact.len() == 1 {
+            return Ok(number);
+        }
+        let mut known: Vec<_> = self.exact.iter().collect();
+        known.sort_by_key(|&(_, number)| number);
+        let (text, known) = (quoted(row.text(column)), listed(known.into_iter().map(|(name, _)| quoted(name))));
+        Err(row.error(column, format!("{text} is none of the spec's categories, which are {known}")))
     }
 }

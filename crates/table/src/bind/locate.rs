@@ -17,7 +17,7 @@ pub struct Wanted {
 ///
 /// `others` are the names of columns that mean something else, so are no other spelling of an input.
 pub fn locate(table: &mut Table, wanted: &[Wanted], others: &[String]) -> Result<Vec<usize>, Error> {
-    if wanted.iter().all(|wanted| matches!(wanted.source, ColumnSource::Number(_))) {
+    if !wanted.is_empty() && wanted.iter().all(|wanted| matches!(wanted.source, ColumnSource::Number(_))) {
         table.drop_header();
     }
     let names = wanted.iter().filter_map(|wanted| name_of(&wanted.source));

@@ -1,9 +1,11 @@
 //! Columns as a spec's inputs and outputs.
 
 mod category;
+mod element;
 mod expected;
 mod inputs;
 mod locate;
+mod recent;
 mod scale;
 mod shown;
 mod writer;

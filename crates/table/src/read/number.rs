@@ -30,7 +30,7 @@ fn times_ten_to(digits: Int, exponent: i32) -> Number {
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotANumber {
-    #[error("is not a number")]
+    #[error("is not a number; write digits with no unit or separator, as in -1234.5")]
     Malformed,
     #[error("has more than the limit of {MOST_DIGITS} digits")]
     TooLong,

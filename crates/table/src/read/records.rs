@@ -39,11 +39,16 @@ impl Record {
     /// A cell with any spaces around it.
     #[inline]
     pub fn bytes(&self, column: usize) -> &[u8] {
-        &self.text.as_bytes()[self.starts[column] as usize..self.starts[column + 1] as usize - 1]
+        &self.text.as_bytes()[self.span(column)]
+    }
+
+    #[inline]
+    fn span(&self, column: usize) -> std::ops::Range<usize> {
+        self.starts[column] as usize..self.starts[column + 1] as usize - 1
     }
 
     pub fn cell(&self, column: usize) -> &str {
-        self.text[self.starts[column] as usize..self.starts[column + 1] as usize - 1].trim()
+        self.text[self.span(column)].trim()
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &str> {

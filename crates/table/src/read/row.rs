@@ -50,18 +50,9 @@ impl<'a> Row<'a> {
         self.table.marks.parse(self.text(column))
     }
 
-    /// A cell that is nothing but a few digits and perhaps a minus, as most are.
+    /// A cell as it stands in the file.
     #[inline]
-    pub(crate) fn short_integer(&self, column: usize) -> Option<i64> {
-        let digit = |byte: u8| Some(i64::from(byte.wrapping_sub(b'0'))).filter(|&digit| digit < 10);
-        let (sign, digits) = match self.table.records.record.bytes(column) {
-            &[byte] => return digit(byte),
-            [b'-', digits @ ..] => (-1, digits),
-            digits => (1, digits),
-        };
-        if !(1..=18).contains(&digits.len()) {
-            return None;
-        }
-        Some(sign * digits.iter().try_fold(0, |value, &byte| Some(value * 10 + digit(byte)?))?)
+    pub(crate) fn bytes(&self, column: usize) -> &'a [u8] {
+        self.table.records.record.bytes(column)
     }
 }

@@ -1,0 +1,105 @@
+//! How a cell becomes one element of an input.
+
+use std::sync::Arc;
+
+use nngen_spec::{Encoding, Int, Type};
+
+use super::category::Categories;
+use super::scale::{Scale, Steps};
+use crate::error::{Error, quoted};
+use crate::read::{Decimal, Row};
+
+pub struct Element {
+    pub column: usize,
+    pub name: String,
+    pub ty: Type,
+    pub conversion: Arc<Conversion>,
+}
+
+/// An [`Encoding`] made ready for use, with the least and greatest value of the input.
+pub struct Conversion {
+    rule: Rule,
+    least: Int,
+    greatest: Int,
+}
+
+enum Rule {
+    Plain,
+    Scaled(Scale, Option<(Int, Int)>),
+    AtLeast(Steps),
+    /// Counted from this.
+    Steps(Steps, Int),
+    /// The category's number among those of its column.
+    Is(Option<usize>, Arc<Categories>),
+}
+
+impl Conversion {
+    /// `categories` gives those of the column.
+    pub fn new(encoding: &Encoding, ty: Type, categories: impl FnOnce() -> Arc<Categories>) -> Self {
+        let rule = match encoding.clone() {
+            Encoding::Plain => Rule::Plain,
+            Encoding::Scaled { scale, offset, rounding, clamp } => {
+                Rule::Scaled(Scale::new(scale, offset, rounding), clamp)
+            }
+            Encoding::AtLeast(edge) => Rule::AtLeast(Steps::new(&[edge])),
+            Encoding::Steps { first, thresholds } => Rule::Steps(Steps::new(&thresholds), first),
+            Encoding::Is(category) => {
+                let categories = categories();
+                Rule::Is(categories.number(&category), categories)
+            }
+        };
+        Self { rule, least: ty.low(), greatest: ty.high() }
+    }
+}
+
+impl Element {
+    pub fn read(&self, row: &Row) -> Result<Int, Error> {
+        let (column, Conversion { rule, least, greatest }) = (self.column, &*self.conversion);
+        let value = match rule {
+            Rule::Plain => self.plain(row)?,
+            Rule::Scaled(scale, None) => scale.apply(row.decimal(column)?),
+            Rule::Scaled(scale, Some((low, high))) => {
+                scale.apply(row.decimal(column)?).max(low.clone()).min(high.clone())
+            }
+            Rule::AtLeast(edge) => self.bit(edge.reached(row.decimal(column)?) == 1),
+            Rule::Steps(steps, first) => first + steps.reached(row.decimal(column)?),
+            Rule::Is(number, categories) => self.bit(categories.require(row, column)? == *number),
+        };
+        if value < *least || value > *greatest || self.ty == Type::Bipolar && value.is_zero() {
+            return Err(self.misfit(row, &value));
+        }
+        Ok(value)
+    }
+
+    fn plain(&self, row: &Row) -> Result<Int, Error> {
+        if let (Type::Unsigned(1) | Type::Bipolar, Some(set)) = (self.ty, row.boolean(self.column)) {
+            return Ok(self.bit(set));
+        }
+        let number = match row.decimal(self.column)? {
+            Decimal::Short { digits, exponent: 0 } => return Ok(digits.into()),
+            decimal => decimal.exact(),
+        };
+        if !number.is_int() {
+            let (text, name) = (quoted(row.text(self.column)), &self.name);
+            let remedy = "round it, or give the input a scale under [columns]";
+            return Err(row.error(self.column, format!("{text} is not a whole number, as `{name}` must be; {remedy}")));
+        }
+        Ok(number.into_parts().0)
+    }
+
+    fn bit(&self, set: bool) -> Int {
+        if set { Int::ONE } else { Int::from(-i8::from(self.ty == Type::Bipolar)) }
+    }
+
+    fn misfit(&self, row: &Row, value: &Int) -> Error {
+        let (Self { name, ty, .. }, Conversion { rule, least, greatest }) = (self, &*self.conversion);
+        let text = quoted(row.text(self.column));
+        let cell = match rule {
+            Rule::Plain => text,
+            _ => format!("{text} scales to {}, which", quoted(&value.to_string())),
+        };
+        let between = if *ty == Type::Bipolar { "or" } else { "to" };
+        let problem = format!("{cell} does not fit `{name}`, of type {ty} ({least} {between} {greatest})");
+        row.error(self.column, problem + "; correct the cell, or change the type in the spec")
+    }
+}
