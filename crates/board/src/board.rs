@@ -142,6 +142,15 @@ impl Board {
         }
     }
 
+    /// Whether a bitstream for one suits the other.
+    pub fn is_wired_like(&self, other: &Board) -> bool {
+        let wiring = |board| {
+            let Board { part, package, high, clock, serial, .. }: &Board = board;
+            (part, package, high, clock, serial)
+        };
+        wiring(self) == wiring(other)
+    }
+
     /// The part as nextpnr spells it.
     pub fn part_name(&self) -> String {
         format!("{:?}", self.part).to_lowercase()

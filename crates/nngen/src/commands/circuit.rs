@@ -2,6 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nngen::{Design, Effort, Interface, Options, Part, Spec, Style, Timing};
+use nngen_board::{Board, Target, Wiring};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -57,7 +58,16 @@ impl Circuit {
 
     /// The circuit that the flags ask for. With `--board`, it is the core that `build` would use.
     pub fn design(&self, spec: &Spec) -> anyhow::Result<Design> {
-        super::with_spinner("compiling", || Ok(nngen::compile(spec, &self.options())?))
+        super::with_spinner("compiling", || match self.target()? {
+            Some(target) => Ok(nngen_board::choose(spec, &target)?.design),
+            None => Ok(nngen::compile(spec, &self.options())?),
+        })
+    }
+
+    /// The board, if one is named, with its serial line at the default rate.
+    pub fn target(&self) -> anyhow::Result<Option<Target>> {
+        let board = self.board.as_deref().map(Board::find).transpose()?;
+        Ok(board.map(|board| Target { board, options: self.options(), wiring: Wiring::Serial { baud: None } }))
     }
 }
 

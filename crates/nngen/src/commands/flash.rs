@@ -1,8 +1,44 @@
 //! `nngen flash`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    todo!()
+use anyhow::ensure;
+use nngen_board::Built;
+
+use super::build::{BuildArgs, PinsArg, summary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A spec, which is built first unless it has been; or the NAME.bin of an earlier build
+    #[arg(value_name = "SPEC")]
+    source: PathBuf,
+    #[command(flatten)]
+    pins: PinsArg,
+    #[command(flatten)]
+    build: BuildArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let target = args.build.target(args.pins.pins.as_deref())?;
+    let board = &target.board;
+    let programmer = nngen_board::Programmer::of(board)?;
+    let bitstream = if args.source.extension().is_some_and(|extension| extension == "bin") {
+        let built_for = Built::load(&args.source)?.record.board;
+        // Another board's bitstream could drive pins that this one drives too.
+        ensure!(
+            built_for.is_wired_like(board),
+            "{} was built for {}, whose part or pins are not those of {}; build it again",
+            args.source.display(),
+            built_for.name,
+            board.name
+        );
+        args.source
+    } else {
+        let built = args.build.build(&nngen::spec::load(&args.source)?, &args.source, &target)?;
+        print!("{}", summary(&built));
+        built.file("bin")
+    };
+    super::with_spinner("programming", || programmer.flash(&bitstream))?;
+    println!("programmed {} with {}", board.name, bitstream.display());
+    Ok(())
 }

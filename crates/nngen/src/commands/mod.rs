@@ -74,11 +74,17 @@ impl Command {
     }
 }
 
-/// Does slow work behind a spinner, which shows only on a terminal.
-fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
+/// It shows only on a terminal.
+fn spinner() -> indicatif::ProgressBar {
     let style = indicatif::ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("the template is valid");
-    let spinner = indicatif::ProgressBar::new_spinner().with_style(style).with_message(message);
+    let spinner = indicatif::ProgressBar::new_spinner().with_style(style);
     spinner.enable_steady_tick(std::time::Duration::from_millis(120));
+    spinner
+}
+
+/// Does slow work behind a spinner.
+fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
+    let spinner = spinner().with_message(message);
     let result = work();
     spinner.finish_and_clear();
     result

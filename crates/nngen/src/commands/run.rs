@@ -1,8 +1,146 @@
 //! `nngen run`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Instant;
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    todo!()
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressStyle};
+use nngen::Spec;
+use nngen::spec::Int;
+use nngen_board::{Built, Fault, Model, Simulation};
+use nngen_link::protocol::{DEFAULT_BAUDS, OTHER_BAUDS};
+use nngen_link::{Line, Session};
+use nngen_table::{Inputs, Table, Writer};
+
+use super::build::BuildArgs;
+use super::table::{RawArg, TableArgs};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The spec, a TOML file
+    spec: PathBuf,
+    /// A table with a column for each input; `-` is standard input
+    rows: PathBuf,
+    /// The board's serial device. Without --baud, the usual rates are tried
+    #[arg(long, value_name = "DEVICE", required_unless_present = "simulate")]
+    port: Option<PathBuf>,
+    /// Build the bitstream unless it has been, and run it in Verilator in place of a board
+    #[arg(long, conflicts_with = "port")]
+    simulate: bool,
+    /// Simulate the NAME.bin of an earlier build
+    #[arg(long, value_name = "FILE", conflicts_with = "port")]
+    bitstream: Option<PathBuf>,
+    /// Spoil the simulated line, as in lose-reply=200, corrupt-request=90, reset=500, unplug=900 or drift=2
+    #[arg(long, value_name = "KIND=N", conflicts_with = "port", value_delimiter = ',')]
+    fault: Vec<Fault>,
+    /// Print the closing summary, on standard error, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    raw: RawArg,
+    #[command(flatten)]
+    build: BuildArgs,
+    #[command(flatten)]
+    table: TableArgs,
+}
+
+#[derive(serde::Serialize)]
+struct Summary {
+    rows: u64,
+    seconds: f64,
+    rows_per_second: f64,
+    baud: u32,
+    /// The most that the line could carry.
+    line_rows_per_second: f64,
+    recoveries: usize,
+    simulated: Option<&'static str>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let spec = nngen::spec::load(&args.spec)?;
+    let mut table = args.table.open(&args.rows)?;
+    let inputs = Inputs::bind(&spec, &mut table, args.raw.raw)?;
+    let mut talk = |line, bauds: &[u32]| {
+        let session = super::with_spinner("connecting", || Session::open(line, &spec, bauds))?;
+        stream(session, &spec, &mut table, &inputs, args.raw.raw)
+    };
+    let summary = match &args.port {
+        Some(port) => {
+            // The board says all that the host needs, but a misspelt name should not pass.
+            args.build.circuit.target()?;
+            let usual = [&DEFAULT_BAUDS[..], &OTHER_BAUDS].concat();
+            talk(Line::open(port)?, &args.build.baud.map_or(usual, |baud| vec![baud]))?
+        }
+        None => {
+            let built = match &args.bitstream {
+                Some(path) => Built::load(path)?,
+                None => args.build.build(&spec, &args.spec, &args.build.target(None)?)?,
+            };
+            let model = super::with_spinner("unpacking the bitstream", || Model::of(&built))?;
+            let mut simulation = Simulation::start(&model, &args.fault)?;
+            let summary = talk(simulation.line()?, args.build.baud.or(built.record.baud).as_slice());
+            simulation.stop()?;
+            Summary { simulated: Some(model.description), ..summary? }
+        }
+    };
+    eprintln!("{}", if args.json { serde_json::to_string(&summary)? } else { summary.to_string() });
+    Ok(())
+}
+
+fn stream(mut session: Session, spec: &Spec, table: &mut Table, inputs: &Inputs, raw: bool) -> anyhow::Result<Summary> {
+    let mut writer = Writer::new(io::stdout().lock(), spec, raw)?;
+    // Rows on a terminal are progress enough, and a counter would garble them.
+    let progress = match io::stdout().is_terminal() {
+        true => ProgressBar::hidden(),
+        false => ProgressBar::no_length().with_style(ProgressStyle::with_template("{human_pos} rows, {per_sec}")?),
+    };
+    let started = Instant::now();
+    let (mut values, mut has_more) = (Vec::<Int>::new(), true);
+    let mut pump = || -> anyhow::Result<()> {
+        loop {
+            while has_more && session.has_room() {
+                values.clear();
+                has_more = table.next_row()?.map(|row| inputs.read(&row, &mut values)).transpose()?.is_some();
+                if has_more {
+                    session.push(&values);
+                }
+            }
+            let Some(outputs) = session.answer()? else { return Ok(()) };
+            writer.write(&outputs).context("cannot write standard output")?;
+            progress.inc(1);
+            // A slow board's rows should show as they come.
+            if session.is_waiting() {
+                writer.flush().context("cannot write standard output")?;
+            }
+        }
+    };
+    let pumped = pump();
+    let (rows, seconds) = (progress.position(), started.elapsed().as_secs_f64());
+    progress.finish_and_clear();
+    pumped.and(writer.flush().context("cannot write standard output"))?;
+    Ok(Summary {
+        rows,
+        seconds,
+        rows_per_second: rows as f64 / seconds,
+        baud: session.baud(),
+        line_rows_per_second: session.line_rate(),
+        recoveries: session.recoveries(),
+        simulated: None,
+    })
+}
+
+impl std::fmt::Display for Summary {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { rows, seconds, rows_per_second, baud, line_rows_per_second, recoveries, simulated } = self;
+        if let Some(what) = simulated {
+            writeln!(f, "simulated {what}; no physical board was used")?;
+        }
+        write!(f, "{rows} rows equal the reference: {seconds:.2} s, {rows_per_second:.0} rows/s")?;
+        write!(f, " ({baud} baud can carry {line_rows_per_second:.0})")?;
+        match recoveries {
+            0 => Ok(()),
+            _ => write!(f, "; faults on the line recovered from: {recoveries}"),
+        }
+    }
 }

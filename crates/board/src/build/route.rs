@@ -1,0 +1,133 @@
+//! Runs nextpnr, and watches it: on some netlists and seeds its router never ends.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+use nngen_tools::Scratch;
+use serde::{Deserialize, Serialize};
+
+use super::flow::{Flow, NEXTPNR_LOG};
+use crate::Error;
+
+/// The router prints a line every 1,000 steps. This many without a new low of unrouted arcs is a stall.
+const STALLED_LINES: usize = 200;
+/// So is this long without a word, in any phase.
+const SILENCE: Duration = Duration::from_secs(600);
+const POLL: Duration = Duration::from_millis(50);
+/// How the placers say that they are out of room.
+const PLACER_FAILURES: [&str; 4] = ["Unable to place", "Unable to find", "Failed to expand", "failed to place"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub cells: usize,
+    pub cells_available: usize,
+    pub rams: usize,
+    pub rams_available: usize,
+}
+
+pub enum Outcome {
+    /// `mhz` is what the design's clock could be; a design without flip-flops has none.
+    Routed {
+        usage: Usage,
+        mhz: Option<f64>,
+        meets_timing: bool,
+    },
+    Unplaced(Usage),
+    Stalled,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    fmax: HashMap<String, Frequency>,
+}
+
+#[derive(Deserialize)]
+struct Frequency {
+    achieved: f64,
+    constraint: f64,
+}
+
+pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error> {
+    folder.write(NEXTPNR_LOG, "")?;
+    let read_log = || folder.read(NEXTPNR_LOG).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    // Timing is judged below, from the report.
+    let mut running = flow.route(seed).job(folder)?.arg("--timing-allow-fail").spawn()?;
+    let (mut length, mut last_word) = (0, Instant::now());
+    while running.status()?.is_none() {
+        let log = read_log()?;
+        if log.len() > length {
+            (length, last_word) = (log.len(), Instant::now());
+        }
+        match Usage::from_log(&log) {
+            Some(usage) if usage.share() > 1.0 => return Ok(Outcome::Unplaced(usage)),
+            _ if router_is_stalled(&log) || last_word.elapsed() > SILENCE => return Ok(Outcome::Stalled),
+            _ => std::thread::sleep(POLL),
+        }
+    }
+    let ended = running.wait();
+    let log = read_log()?;
+    let usage = Usage::from_log(&log);
+    if let Err(failure) = ended {
+        let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: ")).join("; ");
+        let is_out_of_room = PLACER_FAILURES.iter().any(|words| errors.contains(words));
+        return match usage {
+            Some(usage) if usage.share() > 1.0 || is_out_of_room && usage.share() > 0.7 => Ok(Outcome::Unplaced(usage)),
+            _ if errors.is_empty() => Err(failure.into()),
+            _ => Err(Error::Refused(errors)),
+        };
+    }
+    let unreadable = |what: &str| Error::Refused(format!("its report {what}"));
+    let report: Report = serde_json::from_slice(&folder.read(&flow.file("report.json"))?)
+        .map_err(|error| unreadable(&format!("cannot be read ({error})")))?;
+    // Were the design's clock not among those timed, nothing would have been checked.
+    let own = report.fmax.values().find(|clock| (clock.constraint / flow.mhz - 1.0).abs() < 0.005);
+    if own.is_none() && !report.fmax.is_empty() {
+        return Err(unreadable(&format!("has no clock of {} MHz", flow.mhz)));
+    }
+    Ok(Outcome::Routed {
+        usage: usage.ok_or_else(|| unreadable("has no count of cells"))?,
+        mhz: own.map(|clock| clock.achieved),
+        meets_timing: report.fmax.values().all(|clock| clock.achieved >= clock.constraint),
+    })
+}
+
+/// Reads lines such as `Info:  2000 |  90  1909 |  90  910 |  431|  0.1  0.2|`, where 431 arcs remain.
+fn router_is_stalled(log: &str) -> bool {
+    let remaining: Vec<usize> = log.lines().filter_map(|line| line.split('|').nth(3)?.trim().parse().ok()).collect();
+    remaining.iter().position_min().is_some_and(|lowest| remaining.len() - lowest > STALLED_LINES)
+}
+
+impl Usage {
+    /// Reads lines such as `Info:  ICESTORM_LC:  184/ 5280  3%`.
+    fn from_log(log: &str) -> Option<Self> {
+        let count = |kind: &str| {
+            let (used, rest) = log.split_once(kind)?.1.split_once('%')?.0.split_once('/')?;
+            Some((used.trim().parse().ok()?, rest.split_whitespace().next()?.parse().ok()?))
+        };
+        let ((cells, cells_available), (rams, rams_available)) = (count("ICESTORM_LC:")?, count("ICESTORM_RAM:")?);
+        Some(Self { cells, cells_available, rams, rams_available })
+    }
+
+    /// Of the cells or of the RAMs, whichever is fuller.
+    fn share(&self) -> f64 {
+        (self.cells as f64 / self.cells_available as f64).max(self.rams as f64 / self.rams_available as f64)
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { cells, cells_available, rams, rams_available } = self;
+        write!(f, "{cells} of {cells_available} cells, {rams} of {rams_available} block RAMs")
+    }
+}
+
+#[test]
+fn a_slow_router_is_not_a_stalled_one() {
+    let log = |remaining: fn(usize) -> usize| {
+        (0..1000).map(|line| format!("Info: {line}000 | 1 2 | 3 4 | {:9}| 0.1 0.2|\n", remaining(line))).join("")
+    };
+    assert!(!router_is_stalled(&log(|line| 50 - line / 100 + line % 7)));
+    assert!(router_is_stalled(&log(|line| 2 + line % 2)));
+}

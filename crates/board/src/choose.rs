@@ -1,0 +1,150 @@
+//! Picks the core and the clock for a board.
+
+use nngen_design::{Design, Interface, Options, Ports, Timing};
+use nngen_fold::Budget;
+use nngen_spec::Spec;
+
+use crate::{Board, Clocking, Error, Wiring};
+
+/// A clock this much above the estimate is still tried: to divide it for nothing would halve the speed.
+const OPTIMISM: f64 = 1.1;
+/// The share of the room that a folded core is held to where it can be. A fuller part places slowly, or not at all.
+const COMFORT: f64 = 0.9;
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub board: Board,
+    /// As the user gave them. `Timing::Registered` leaves pipeline and clock to [`choose`]; the part is the board's.
+    pub options: Options,
+    pub wiring: Wiring,
+}
+
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub design: Design,
+    pub clocking: Clocking,
+}
+
+/// The fastest core that fits the board beside its shell, by the compiler's estimates.
+pub fn choose(spec: &Spec, target: &Target) -> Result<Choice, Error> {
+    Chooser::new(spec, target)?.choose()
+}
+
+/// The limits of a choice. A build tightens them when routing shows that the estimates were too hopeful.
+pub struct Chooser<'a> {
+    spec: &'a Spec,
+    target: &'a Target,
+    pub fastest: Clocking,
+    /// Estimated MHz over routed MHz.
+    pub margin: f64,
+    /// For the core and what surrounds it.
+    pub cells: usize,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(spec: &'a Spec, target: &'a Target) -> Result<Self, Error> {
+        let fastest = match target.options.timing {
+            Timing::Clock(mhz) => Clocking::at_most(&target.board, mhz)?,
+            _ => Clocking::plain(&target.board),
+        };
+        target.wiring.baud(fastest)?;
+        Ok(Self { spec, target, fastest, margin: 1.0, cells: target.board.part.cells() })
+    }
+
+    pub fn choose(&self) -> Result<Choice, Error> {
+        let is_free = self.target.options.timing == Timing::Registered;
+        let choice = match self.target.options.timing {
+            Timing::Clock(_) => Choice { design: self.fit(self.timing_for(self.fastest))?, clocking: self.fastest },
+            _ if is_free && self.target.wiring.needs_no_clock() && !self.spec.has_state() => {
+                self.candidate(Timing::Combinational).or_else(|_| self.fastest_overall())?
+            }
+            _ if is_free => self.fastest_overall()?,
+            timing => self.candidate(timing)?,
+        };
+        self.target.wiring.baud(choice.clocking)?;
+        Ok(choice)
+    }
+
+    /// Pipelines for the board's clock. Where that falls short or does not fit, a slower clock may do better.
+    fn fastest_overall(&self) -> Result<Choice, Error> {
+        let pipelined = match self.candidate(self.timing_for(self.fastest)) {
+            Ok(choice) if choice.clocking == self.fastest && choice.design.manifest.interval == 1 => return Ok(choice),
+            other => other.ok(),
+        };
+        let smallest = match (self.candidate(Timing::Registered), &pipelined) {
+            (Err(_), Some(pipelined)) => pipelined.clone(),
+            (smallest, _) => smallest?,
+        };
+        let (interval, slowest) = (smallest.design.manifest.interval, smallest.clocking.divider);
+        let mut best = pipelined.into_iter().fold(smallest, Choice::better);
+        for clocking in self.fastest.and_slower().skip(1).take_while(|clocking| clocking.divider < slowest) {
+            if clocking.mhz() / f64::from(interval) < best.rate() {
+                break;
+            }
+            best = self.candidate(self.timing_for(clocking)).into_iter().fold(best, Choice::better);
+        }
+        Ok(best)
+    }
+
+    fn timing_for(&self, clocking: Clocking) -> Timing {
+        Timing::Clock(clocking.mhz() * self.margin)
+    }
+
+    /// A core, with the fastest clock that suits both it and the line.
+    fn candidate(&self, timing: Timing) -> Result<Choice, Error> {
+        let design = self.fit(timing)?;
+        let reach = self.fastest.slowed_to(design.manifest.estimated_mhz / self.margin * OPTIMISM);
+        let with_line = reach.and_slower().take(16).find(|&clocking| self.target.wiring.baud(clocking).is_ok());
+        Ok(Choice { design, clocking: with_line.unwrap_or(reach) })
+    }
+
+    fn fit(&self, timing: Timing) -> Result<Design, Error> {
+        let Target { board, options, wiring } = self.target;
+        let options = Options { timing, part: board.part, ..options.clone() };
+        // `fit` adds the flip-flops that hold parallel inputs, and turns to the serial interface to save them.
+        let may_turn_serial = matches!((wiring, options.interface), (Wiring::Serial { .. }, Interface::Parallel));
+        let around =
+            wiring.cells(&Ports::of(self.spec), if may_turn_serial { Interface::Serial } else { options.interface });
+        let cells_per_input_bit = usize::from(may_turn_serial);
+        let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
+        let design = nngen_fold::fit(self.spec, &options, budget).map_err(|error| match error {
+            nngen_fold::Error::DoesNotFit { .. } => Error::NoRoom {
+                board: board.name.clone(),
+                part: board.part_name().to_uppercase(),
+                cells: board.part.cells(),
+                rams: board.part.rams(),
+                cause: format!("beside the {around} cells that connect it, {error}"),
+            },
+            other => other.into(),
+        })?;
+        let roomy = Budget { cells: (budget.cells as f64 * COMFORT) as usize, ..budget };
+        let is_crowded = design.manifest.interval > 1 && cells(&design, wiring) > roomy.cells + around;
+        Ok(is_crowded.then(|| nngen_fold::fit(self.spec, &options, roomy).ok()).flatten().unwrap_or(design))
+    }
+}
+
+/// The estimate for a core and all around it.
+pub fn cells(design: &Design, wiring: &Wiring) -> usize {
+    design.manifest.estimated_cells + wiring.cells(&design.manifest.ports, design.manifest.options.interface)
+}
+
+impl Choice {
+    /// Millions of samples a second.
+    pub fn rate(&self) -> f64 {
+        self.clocking.mhz() / f64::from(self.design.manifest.interval.max(1))
+    }
+
+    fn better(self, other: Self) -> Self {
+        let merit = |choice: &Self| (choice.rate(), std::cmp::Reverse(choice.design.manifest.estimated_cells));
+        if merit(&other) > merit(&self) { other } else { self }
+    }
+
+    /// Whether routing this could show anything that routing the other did not.
+    pub(crate) fn differs_from(&self, other: &Self) -> bool {
+        let shape = |choice: &Self| {
+            let manifest = &choice.design.manifest;
+            (choice.clocking, manifest.estimated_cells, manifest.estimated_mhz, manifest.latency, manifest.interval)
+        };
+        shape(self) != shape(other)
+    }
+}

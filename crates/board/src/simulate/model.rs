@@ -1,0 +1,118 @@
+//! Turns a bitstream back into Verilog, and that into a program.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use nngen_design::{Manifest, render};
+use nngen_tools::{Job, Running, Scratch, Simulator, Speed, Tool, cache};
+use serde_json::json;
+
+use crate::top::{module_name, plain_serial_pins};
+use crate::{Board, Built, Clocking, Error};
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    program: PathBuf,
+    /// Of the clock that the harness plays: the oscillator's, or the PLL's.
+    pub(super) mhz: f64,
+    /// The most cycles for which the board can be at work with nothing on the line.
+    pub(super) longest_silence: u64,
+    /// What is simulated, in words.
+    pub description: &'static str,
+}
+
+/// A running model.
+pub(super) struct Fpga(Running);
+
+impl Model {
+    pub fn of(built: &Built) -> Result<Self, Error> {
+        let record = &built.record;
+        let baud = record.baud.ok_or(Error::NoShell)?;
+        let tools = Tool::YOSYS.fingerprint()? + &Tool::ICEBOX_VLOG.fingerprint()?;
+        let key = cache::key(record.sha256.values().chain([&record.hash, &tools]));
+        let folder = cache::entry("unpacked", &key, |entry| recover(built, entry))?;
+        let read = |name| fs::read_to_string(folder.join(name)).map_err(nngen_tools::Error::io("read", &folder));
+        let description = match (record.board.clock.is_internal(), record.clocking.pll) {
+            (true, _) => "the synthesized netlist, as the internal oscillator cannot be recovered from a bitstream",
+            (false, Some(_)) => "the unpacked bitstream, with an ideal PLL",
+            (false, None) => "the unpacked bitstream",
+        };
+        let (fpga, cells) = (read("fpga.v")?, read("cells.v")?);
+        let model = Self::of_verilog(&fpga, &cells, &record.board, &built.manifest, record.clocking, baud)?;
+        Ok(Self { description, ..model })
+    }
+
+    pub(super) fn of_verilog(
+        fpga: &str,
+        cells: &str,
+        board: &Board,
+        manifest: &Manifest,
+        clocking: Clocking,
+        baud: u32,
+    ) -> Result<Self, Error> {
+        let top = module_name(&manifest.ports);
+        let bench_name = format!("{top}_bench");
+        let context = json!({ "bench": bench_name, "top": top, "internal": board.clock.is_internal() });
+        let bench = render(include_str!("../../hdl-templates/board-bench.v.tera"), &context);
+        // Yosys's own models of the clock sources are empty, and make way for those of the bench.
+        let cells =
+            cells.replace("module SB_PLL40", "module empty_PLL40").replace("module SB_HFOSC", "module empty_HFOSC");
+        let simulator = Simulator {
+            top: &bench_name,
+            verilog: &[("bench.v", &bench), ("fpga.v", fpga), ("cells.v", &cells)],
+            harness: include_str!("../../sim/board.cpp"),
+            flags: &["-DNO_ICE40_DEFAULT_ASSIGNMENTS", "--timescale", "1ps/1ps"],
+            speed: Speed::QuickRun,
+        };
+        let mhz = clocking.undivided_mhz();
+        let core = (u64::from(manifest.latency.max(manifest.interval)) + 16) * u64::from(clocking.divider);
+        let longest_silence = core + (20.0 * mhz * 1e6 / f64::from(baud)) as u64;
+        Ok(Self { program: simulator.build()?, mhz, longest_silence, description: "the source" })
+    }
+
+    pub(super) fn power_on(&self) -> Result<Fpga, Error> {
+        Ok(Fpga(Job::new(&self.program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?))
+    }
+}
+
+impl Fpga {
+    /// Replaces each cycle's RX with its TX. The cycles must fit in a pipe.
+    pub fn play(&mut self, cycles: &mut [u8]) -> io::Result<()> {
+        let child = &mut self.0.child;
+        child.stdin.as_mut().expect("it is piped").write_all(cycles)?;
+        child.stdout.as_mut().expect("it is piped").read_exact(cycles)
+    }
+}
+
+/// Writes `fpga.v`, and `cells.v` with the models of the primitives in it.
+fn recover(built: &Built, entry: &Scratch) -> Result<(), Error> {
+    let (board, top) = (&built.record.board, module_name(&built.manifest.ports));
+    let work = Scratch::inside(entry.path())?;
+    let copy = |extension| {
+        let path = built.file(extension);
+        work.write(&format!("built.{extension}"), fs::read(&path).map_err(nngen_tools::Error::io("read", &path))?)
+    };
+    let read = if board.clock.is_internal() {
+        copy("netlist.json")?;
+        "read_json built.netlist.json; splitnets"
+    } else {
+        copy("bin")?;
+        // The pins are the board's and not the build's, so a design on the wrong ones fails.
+        work.write("pins.pcf", plain_serial_pins(board)?)?;
+        Tool::ICEUNPACK.job()?.args(["built.bin", "built.asc"]).inside(work.path()).run()?;
+        let path = work.join("unpacked.v");
+        let unpacked = File::create(&path).map_err(nngen_tools::Error::io("write", &path))?;
+        let arguments = ["-s", "-d", &board.package, "-p", "pins.pcf", "-n", &top, "built.asc"];
+        Tool::ICEBOX_VLOG.job()?.args(arguments).inside(work.path()).stdout(unpacked).run()?;
+        // Verilator refuses this as it stands, for declaring its ports twice.
+        "read_verilog unpacked.v; proc"
+    };
+    let script =
+        format!("{read}; opt_clean -purge; write_verilog -noattr ../fpga.v; read_verilog -defer +/ice40/cells_sim.v");
+    let log = Tool::YOSYS.job()?.args(["-p", &script]).inside(work.path()).run()?;
+    let library = log.split(['`', '\'']).rfind(|quoted| quoted.starts_with('/') && quoted.ends_with("cells_sim.v"));
+    let library = library.ok_or_else(|| io::Error::other("Yosys did not say where its ice40/cells_sim.v is"))?;
+    Ok(entry.write("cells.v", fs::read(library).map_err(nngen_tools::Error::io("read", library.as_ref()))?)?)
+}

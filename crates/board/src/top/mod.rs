@@ -1,0 +1,118 @@
+//! The top module, which connects a core to the board: the serial shell, or plain pins.
+
+mod pcf;
+mod pins;
+mod shell;
+
+use nngen_design::{Interface, Port, Ports, Timing, render};
+use serde_json::json;
+
+use crate::{Board, Choice, Clocking, Error, Pin, PllInput};
+pub use pcf::Pcf;
+pub use shell::{plain_serial_pins, shell_cells};
+
+#[derive(Clone, Debug)]
+pub enum Wiring {
+    /// Without a rate, the best default that the clock can make.
+    Serial {
+        baud: Option<u32>,
+    },
+    Pins(Pcf),
+}
+
+pub struct Top {
+    pub module: String,
+    pub verilog: String,
+    pub pcf: String,
+}
+
+impl Wiring {
+    pub(crate) fn baud(&self, clocking: Clocking) -> Result<Option<u32>, Error> {
+        match self {
+            Wiring::Serial { baud } => clocking.baud(*baud).map(Some),
+            Wiring::Pins(_) => Ok(None),
+        }
+    }
+
+    pub(crate) fn needs_no_clock(&self) -> bool {
+        matches!(self, Wiring::Pins(pcf) if !pcf.names_a_control())
+    }
+
+    /// About how many cells surround a core with this interface.
+    pub(crate) fn cells(&self, ports: &Ports, interface: Interface) -> usize {
+        match (self, interface) {
+            (_, Interface::Axis) => 0,
+            (Wiring::Serial { .. }, _) => shell_cells(ports, interface),
+            (Wiring::Pins(_), _) => pins::cells(ports),
+        }
+    }
+
+    /// Refuses what can be seen to fail before anything is compiled.
+    pub(crate) fn check(&self, board: &Board, ports: &Ports, interface: Interface) -> Result<(), Error> {
+        match (self, interface) {
+            (_, Interface::Axis) => Err(Error::Interface { interface: "axis", wiring: "a board" }),
+            (Wiring::Pins(_), Interface::Serial) => Err(Error::Interface { interface: "serial", wiring: "--pins" }),
+            (Wiring::Pins(pcf), _) => pcf.bind(board, ports, true).map(drop),
+            (Wiring::Serial { .. }, _) => shell::pins(board).map(drop),
+        }
+    }
+
+    pub(crate) fn top(&self, board: &Board, choice: &Choice, design_id: u64) -> Result<Top, Error> {
+        match self {
+            Wiring::Serial { baud } => shell::top(board, choice, choice.clocking.baud(*baud)?, design_id),
+            Wiring::Pins(pcf) => pins::top(board, choice, pcf),
+        }
+    }
+}
+
+pub fn module_name(ports: &Ports) -> String {
+    format!("{}_board", ports.module)
+}
+
+fn is_clocked(choice: &Choice) -> bool {
+    choice.design.manifest.options.timing != Timing::Combinational
+}
+
+/// The bits of a register that counts to `most`.
+fn bits_for(most: usize) -> u32 {
+    most.max(1).ilog2() + 1
+}
+
+/// Connections that lay ports side by side on a bus, the first lowest.
+fn connect<'a>(ports: &'a [Port], bus: &'a str) -> impl Iterator<Item = String> + 'a {
+    ports.iter().scan(0, move |low, port| {
+        let connection = format!(".{}({bus}[{}:{low}])", port.name, *low + port.bits() - 1);
+        *low += port.bits();
+        Some(connection)
+    })
+}
+
+fn set_io(port: &str, pin: &Pin) -> String {
+    format!("set_io {port} {pin}\n")
+}
+
+/// nextpnr works out the PLL's clock from this, and gives the divided clock its `--freq`.
+fn constrain_oscillator(board: &Board, port: &str) -> String {
+    match board.clock.is_internal() {
+        true => String::new(),
+        false => set_io(port, &board.clock.pin) + &format!("set_frequency {port} {}\n", board.clock.mhz),
+    }
+}
+
+fn clock_module(board: &Board, clocking: Clocking, top: &str) -> String {
+    // The internal oscillator takes 100 µs to settle.
+    let reset_microseconds = if board.clock.is_internal() { 100 } else { 15 };
+    let context = json!({
+        "top": top,
+        "mhz": format!("{:.3}", clocking.mhz()),
+        "internal": board.clock.is_internal(),
+        "internal_divider": format!("{:02b}", (48.0 / board.clock.mhz).log2() as u32),
+        "pll": clocking.pll,
+        "pad": board.clock.pll == Some(PllInput::Pad),
+        "divider": clocking.divider,
+        "divider_bits": bits_for(clocking.divider as usize - 1),
+        "reset_microseconds": reset_microseconds,
+        "reset_bits": bits_for((f64::from(reset_microseconds) * clocking.mhz()) as usize),
+    });
+    render(include_str!("../../hdl-templates/board-clock.v.tera"), &context)
+}
