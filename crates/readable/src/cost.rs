@@ -60,8 +60,8 @@ impl Cost {
 fn slowness(part: Part) -> f64 {
     match part {
         Part::Hx1k | Part::Hx8k => 1.0,
-        Part::Lp1k | Part::Lp8k => 1.47,
-        Part::Up5k => 2.6,
+        Part::Lp1k | Part::Lp8k => 1.48,
+        Part::Up5k => 2.7,
     }
 }
 

@@ -17,7 +17,7 @@ use nngen_spec::Spec;
 use schedule::Schedule;
 
 const SUMMARY: &str = "\
-Each sum is exact: it has the spec's weights, scaled to the smallest whole numbers, and a bipolar value is its bit.
+Weights are scaled to whole numbers that give exactly the spec's results, and a bipolar value is held as its bit.
 Each wire is as wide as its range, which is given beside it.";
 
 /// The circuit that takes a sample every cycle on parallel ports. A graph with a past needs a clock.

@@ -119,7 +119,7 @@ fn random_specs_are_right() {
 
 #[test]
 fn the_papers_neurons_and_a_classifier_are_right() {
-    let load = |name| nngen::spec::load(&repo(&format!("bench/workloads/{name}.toml"))).unwrap();
+    let load = |name| nngen::spec::load(repo(&format!("bench/workloads/{name}.toml"))).unwrap();
     check(["kb_tic_tac_toe", "discrete_wine", "relu_wine", "discrete_digits"].map(load).into_iter().zip(TIMINGS), 100);
 }
 
@@ -134,7 +134,7 @@ fn products_wider_than_verilators_signed_ones_are_right() {
 
 #[test]
 fn a_faster_clock_takes_more_stages_and_a_latency_is_met_exactly() {
-    let spec = nngen::spec::load(&repo("bench/workloads/relu_wine.toml")).unwrap();
+    let spec = nngen::spec::load(repo("bench/workloads/relu_wine.toml")).unwrap();
     let [slow, fast] = [30.0, 80.0].map(|mhz| compile(&spec, Timing::Clock(mhz)).manifest);
     assert!(slow.estimated_mhz >= 30.0 && fast.estimated_mhz >= 80.0 && slow.latency < fast.latency);
     let [short, long] = [2, 40].map(|cycles| compile(&spec, Timing::Latency(cycles)).manifest);
