@@ -88,7 +88,12 @@ pub struct Comparison {
     pub greatest_error: Option<f64>,
     pub model_accuracy: Option<f64>,
     pub accuracy: Option<f64>,
+    /// Why there is no accuracy, though there are labels.
+    pub label_problem: Option<String>,
 }
+
+/// Each row's class, or the first label that is none of the model's.
+type Classes = Result<Vec<usize>, nngen_table::Error>;
 
 pub struct Calibrator<'a> {
     model: &'a Model<'a>,
@@ -96,7 +101,7 @@ pub struct Calibrator<'a> {
     pub statistics: Statistics,
     /// The model's results, a row at a time.
     results: Vec<Vec<f64>>,
-    labels: Option<Vec<usize>>,
+    labels: Option<Classes>,
     /// The last spec's inputs, and the rows as their values.
     encoded: (Vec<Signal>, Vec<i64>),
 }
@@ -114,7 +119,7 @@ impl<'a> Calibrator<'a> {
         }
         let lines = rows.bytes.iter().filter(|&&byte| byte == b'\n').count();
         let mut nodes = vec![Seen { low: f64::MAX, high: f64::MIN, mean: 0.0, whole: true }; flow.nodes.len()];
-        let (mut results, mut classes) = (Vec::new(), Vec::new());
+        let (mut results, mut classes) = (Vec::new(), Ok(Vec::new()));
         while let Some(row) = table.next_row()? {
             let cell = |&column: &usize| match row.boolean(column) {
                 Some(set) => Ok(f64::from(set)),
@@ -135,7 +140,9 @@ impl<'a> Calibrator<'a> {
                 }
             }
             results.push(goal.iter().map(|&id| values[id]).collect_vec());
-            classes.extend(label.map(|column| class(&model.goal, &row, column)).transpose()?);
+            if let Some(column) = label {
+                classes = add_class(classes, &model.goal, &row, column);
+            }
         }
         if results.is_empty() {
             return Err(table.error("there are no rows to calibrate on").into());
@@ -183,7 +190,7 @@ impl<'a> Calibrator<'a> {
         let errors = pairs().flat_map(|(ours, theirs)| ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()));
         let share = |count: usize| count as f64 / ours.len() as f64;
         let accuracy = |results: &[Vec<f64>]| {
-            let pairs = self.labels.as_ref()?.iter().zip(results);
+            let pairs = self.labels.as_ref()?.as_ref().ok()?.iter().zip(results);
             Some(share(pairs.filter(|&(&label, result)| winner(result) == label).count()))
         };
         Ok(Comparison {
@@ -192,6 +199,7 @@ impl<'a> Calibrator<'a> {
             greatest_error: (!is_class).then(|| errors.fold(0.0, f64::max)),
             model_accuracy: accuracy(&self.results),
             accuracy: accuracy(&ours),
+            label_problem: self.labels.as_ref().and_then(|labels| Some(labels.as_ref().err()?.to_string())),
         })
     }
 }
@@ -214,16 +222,12 @@ fn locate(model: &Model, table: &Table, labels: &Labels) -> Result<Located, Erro
     let find = |name: &str| table.find(&ColumnSource::named(name));
     let named = own.iter().filter_map(|name| find(name)).collect_vec();
     let label = match labels {
-        Labels::Column(_) | Labels::Table(_) if classes(&model.goal) < 2 => {
-            return Err(Error::Invalid("a single score has no class to compare with labels; pass --classify".into()));
-        }
         Labels::Column(name) => Some(table.select(name)?),
         _ if table.width() > own.len() => LABEL_NAMES.into_iter().filter_map(find).find(|label| !named.contains(label)),
         _ => None,
     };
-    let counted = label.filter(|_| classes(&model.goal) >= 2);
     if named.len() == own.len() {
-        return Ok((named, counted, None));
+        return Ok((named, label, None));
     }
     let columns = (0..table.width()).filter(|&column| Some(column) != label).collect_vec();
     let problem = if table.header().is_some_and(|names| names.iter().all(|name| parse_number(name).is_ok())) {
@@ -236,41 +240,40 @@ fn locate(model: &Model, table: &Table, labels: &Labels) -> Result<Located, Erro
     } else {
         let by_position = table.header().is_none() && label.is_none();
         let sources = (!by_position).then(|| columns.iter().map(|&column| table.source(column)).collect());
-        return Ok((columns, counted, sources));
+        return Ok((columns, label, sources));
     };
     Err(table.error(problem).into())
 }
 
-fn classes(goal: &Goal) -> usize {
-    goal.nodes().len().max(if matches!(goal, Goal::Class { .. }) { 2 } else { 0 })
-}
-
-/// The index of the class in a cell.
-fn class(goal: &Goal, row: &nngen_table::Row, column: usize) -> Result<usize, Error> {
-    let (text, number) = (row.text(column), row.number(column).ok());
-    let (found, expected) = match goal {
+/// Appends the index of the class in a cell.
+fn add_class(classes: Classes, goal: &Goal, row: &nngen_table::Row, column: usize) -> Classes {
+    let (mut classes, text, number) = (classes?, row.text(column), row.number(column).ok());
+    let count = match goal {
+        Goal::Class { scores, .. } => scores.len().max(2),
+        Goal::Scores { .. } => goal.nodes().len(),
+    };
+    let found = match goal {
+        _ if count < 2 => return Err(row.error(column, "a single score has no class; --classify would give one")),
         Goal::Class { names: Some(names), .. } => {
             let is_it = |name: &String| name == text || (number.is_some() && parse_number(name).ok() == number);
-            (names.iter().position(is_it), format!("{:?}", &names[..names.len().min(10)]))
+            names.iter().position(is_it).ok_or_else(|| format!("{:?}", &names[..names.len().min(10)]))
         }
-        _ => {
-            let count = classes(goal);
-            ((0..count).find(|&index| number == Some(index.into())), format!("0 to {}", count - 1))
-        }
+        _ => (0..count).find(|&index| number == Some(index.into())).ok_or_else(|| format!("0 to {}", count - 1)),
     };
-    Ok(found.ok_or_else(|| row.error(column, format!("the label is none of the model's classes, {expected}")))?)
+    classes.push(found.map_err(|all| row.error(column, format!("the label is none of the model's classes, {all}")))?);
+    Ok(classes)
 }
 
-fn read_labels(goal: &Goal, rows: &Rows, count: usize) -> Result<Vec<usize>, Error> {
-    let (mut table, mut labels) = (rows.open()?, Vec::new());
+fn read_labels(goal: &Goal, rows: &Rows, count: usize) -> Result<Classes, Error> {
+    let (mut table, mut classes, mut found) = (rows.open()?, Ok(Vec::new()), 0);
     if table.width() != 1 {
         return Err(table.error("a table of labels has one column").into());
     }
     while let Some(row) = table.next_row()? {
-        labels.push(class(goal, &row, 0)?);
+        (classes, found) = (add_class(classes, goal, &row, 0), found + 1);
     }
-    if labels.len() != count {
-        return Err(table.error(format!("there are {} labels for {count} rows", labels.len())).into());
+    if found != count {
+        return Err(table.error(format!("there are {found} labels for {count} rows")).into());
     }
-    Ok(labels)
+    Ok(classes)
 }

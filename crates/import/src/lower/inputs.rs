@@ -113,13 +113,24 @@ impl Lowering<'_> {
         // A negative number too small for the model's floats counts as zero there, but nobody writes one.
         let number = |key| decimal::exact(if (-1e-37..0.0).contains(&raw(key)) { 0.0 } else { raw(key) });
         let thresholds: Arc<[Number]> = steps.into_iter().map(number).collect();
-        let lowest = level(-end) as i64;
+        let (lowest, count) = (level(-end) as i64, thresholds.len() as i64);
+        let line = Line { unit: sign, offset: sign * lowest as f64 }.then(levels.line);
+        // The port holds the model's own integer, unless that would take more bits than counting from zero.
+        let own = if line.unit == 1.0 && line.offset.fract() == 0.0 && line.offset.abs() < 1e9 {
+            line.offset as i64
+        } else {
+            lowest
+        };
+        let bits = |first: i64| Type::narrowest(&first.into(), &(first + count).into()).bits();
         let (first, encoding) = match &thresholds[..] {
             [threshold] => (0, Encoding::AtLeast(threshold.clone())),
-            _ => (lowest, Encoding::Steps { first: lowest.into(), thresholds: thresholds.clone() }),
+            _ => {
+                let first = if bits(own) > bits(0) { 0 } else { own };
+                (first, Encoding::Steps { first: first.into(), thresholds })
+            }
         };
-        let line = Line { unit: sign, offset: sign * (lowest - first) as f64 }.then(levels.line);
-        Ok(Element { node: levels.head.end(), line, range: (first, first + thresholds.len() as i64), encoding })
+        let line = Line::plus(-first as f64).then(line);
+        Ok(Element { node: levels.head.end(), line, range: (first, first + count), encoding })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A tensor's numbers, from whichever field or file holds them.
 
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Component, Path};
+use std::path::Path;
 
 use half::{bf16, f16};
 
@@ -107,15 +107,16 @@ pub fn numbers(tensor: &Tensor, ty: DataType, count: usize, folder: &Path) -> Re
 
 fn external(tensor: &Tensor, length: usize, folder: &Path) -> Result<Vec<u8>, String> {
     let name = lookup(&tensor.external, "location").ok_or("its external data has no location")?;
-    // A model from elsewhere must not copy this computer's other files into a spec.
-    if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-        return Err(format!("its data file {name:?} is outside the model's folder"));
-    }
     let offset = lookup(&tensor.external, "offset").map_or(Ok(0), str::parse);
     let offset = offset.map_err(|_| "the offset of its external data is not a number")?;
     let read = || {
-        let mut file = std::fs::File::open(folder.join(name))?;
-        let mut bytes = vec![0; length];
+        let folder = Path::new(".").join(folder).canonicalize()?;
+        let path = folder.join(name).canonicalize()?;
+        // A model from elsewhere must not copy this computer's other files into a spec.
+        if !path.starts_with(folder) || !path.is_file() {
+            return Err(std::io::Error::other("it is outside the model's folder, or no ordinary file"));
+        }
+        let (mut file, mut bytes) = (std::fs::File::open(path)?, vec![0; length]);
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(&mut bytes).map(|()| bytes)
     };

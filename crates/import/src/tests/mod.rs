@@ -1,1 +1,7 @@
+//! Models are put together here; those from real exporters are in the command's tests.
 
+mod builder;
+mod damage;
+mod float;
+mod operators;
+mod random;

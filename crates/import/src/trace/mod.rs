@@ -19,9 +19,9 @@ use crate::flow::{Flow, Input, Kind, NodeId};
 use crate::onnx::{self, DataType, File, proto};
 
 /// The most elements that all of a graph's nodes may read and write, and the most nodes of its flow.
-const MAX_WORK: usize = 1 << 26;
-const MAX_NODES: usize = 1 << 22;
-const MAX_INPUTS: usize = 1 << 16;
+const MAX_WORK: usize = 1 << 25;
+const MAX_NODES: usize = 1 << 21;
+const MAX_INPUTS: usize = 1 << 19;
 
 #[derive(Clone)]
 enum Value {

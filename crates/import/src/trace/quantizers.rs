@@ -122,7 +122,9 @@ fn trunc(call: &mut Call) -> Result<Tensor, String> {
 
 fn multi_threshold(call: &mut Call) -> Result<Tensor, String> {
     let (x, table) = (Tensor { ty: DataType::Float, ..call.tensor(0)? }, call.tensor(1)?);
-    let [channels, steps @ 1..=usize::MAX] = table.shape[..] else { return Err("its thresholds are not a matrix".into()) };
+    let [channels, steps @ 1..=usize::MAX] = table.shape[..] else {
+        return Err("its thresholds are not a matrix".into());
+    };
     let mut thresholds = table.numbers()?;
     thresholds.chunks_mut(steps).for_each(|row| row.sort_by(f64::total_cmp));
     let rows: Vec<Rc<[f64]>> = thresholds.chunks(steps).map(Rc::from).collect();

@@ -6,7 +6,7 @@ use crate::flow::NodeId;
 use crate::onnx::DataType;
 
 /// The most elements in one tensor.
-pub const MAX_ELEMENTS: usize = 1 << 23;
+pub const MAX_ELEMENTS: usize = 1 << 22;
 const MAX_RANK: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

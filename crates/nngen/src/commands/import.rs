@@ -201,6 +201,9 @@ fn summarize(imported: &Imported, output: &Path) {
     if let Some(error) = comparison.greatest_error {
         println!("Greatest error of a score: {error:.2e}");
     }
+    if let Some(problem) = &comparison.label_problem {
+        println!("No accuracy: {problem}");
+    }
     if let (Some(ours), Some(theirs)) = (comparison.accuracy, comparison.model_accuracy) {
         println!("Accuracy: {}; the model's is {}", percent(ours), percent(theirs));
     }
