@@ -1,12 +1,13 @@
 """Trains small networks on seeded synthetic data, and exports each beside this file with its runtime's answers.
 
-    pip install torch brevitas qonnx onnxruntime onnxscript scikit-learn skl2onnx
+    pip install torch keras brevitas qonnx onnxruntime onnxscript scikit-learn skl2onnx
     python3 examples/models/export.py
 
 rows.csv holds the inputs and their true `label`. NAME.csv holds the first output of NAME.onnx for those rows, from
 the qonnx executor or onnxruntime.
 """
 
+import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -74,7 +75,9 @@ def record(name: str, *, qonnx: bool = False, batch: int = 1) -> None:
         answers = [session.run(None, {session.get_inputs()[0].name: rows})[0] for rows in batches]
     table = np.concatenate(answers).reshape(ROWS, -1)
     header = ",".join(f"y{i}" for i in range(table.shape[1]))
-    np.savetxt(FOLDER / f"{name}.csv", table, "%.7g" if table.dtype.kind == "f" else "%s", ",", header=header, comments="")
+    np.savetxt(
+        FOLDER / f"{name}.csv", table, "%.7g" if table.dtype.kind == "f" else "%s", ",", header=header, comments=""
+    )
 
 
 def pytorch() -> None:
@@ -129,6 +132,19 @@ def scikit_learn() -> None:
         record(name)
 
 
+def keras_model() -> None:
+    os.environ["KERAS_BACKEND"] = "torch"
+    import keras
+
+    keras.utils.set_random_seed(0)
+    layers = [keras.layers.Dense(8, "relu"), keras.layers.BatchNormalization(), keras.layers.Dense(3, "softmax")]
+    model = keras.Sequential([keras.Input((6,)), *layers])
+    model.compile(keras.optimizers.Adam(0.02), "sparse_categorical_crossentropy")
+    model.fit(inputs[ROWS:], labels[ROWS:], epochs=5, verbose=0)
+    model.export(path("keras_softmax"), format="onnx", verbose=False)
+    record("keras_softmax")
+
+
 class Batches(quantization.CalibrationDataReader):
     def __init__(self, name: str) -> None:
         self.batches: Iterator[dict] = ({name: rows} for rows in inputs[ROWS:].reshape(-1, 4, 6))
@@ -153,3 +169,4 @@ if __name__ == "__main__":
     brevitas()
     scikit_learn()
     static_quantization()
+    keras_model()

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::Error;
-use crate::flow::{Flow, Kind, Line, NodeId, Op};
+use crate::flow::{Flow, Kind, Line, Node, NodeId, Op};
 use crate::trace::Output;
 
 pub enum Goal {
@@ -65,8 +65,16 @@ fn operands(flow: &Flow, nodes: &[NodeId], test: impl Fn(&Op) -> bool) -> Option
 fn behind_softmax(flow: &Flow, nodes: &[NodeId]) -> Option<Vec<NodeId>> {
     let rises = |op: &Op| op.line().is_none_or(|line| line.unit > 0.0);
     let shares = std::iter::successors(Some(nodes.to_vec()), |nodes| operands(flow, nodes, rises)).last()?;
+    let origin = flow.nodes[shares[0]].origin;
+    let is_share = |node: &&Node| node.origin == origin && matches!(node.kind, Kind::Softmax(_));
+    // One class's score says nothing without the others.
+    if !is_share(&&flow.nodes[shares[0]])
+        || flow.nodes.iter().filter(is_share).count() != shares.iter().unique().count()
+    {
+        return None;
+    }
     let score = |&id: &NodeId| match flow.nodes[id].kind {
-        Kind::Softmax(score) if flow.nodes[id].origin == flow.nodes[shares[0]].origin => Some(score),
+        Kind::Softmax(score) if flow.nodes[id].origin == origin => Some(score),
         _ => None,
     };
     shares.iter().map(score).collect()

@@ -50,7 +50,7 @@ impl Lowering<'_> {
 
     pub(super) fn real_row(&self, id: NodeId) -> Result<RealRow, Error> {
         let Kind::Sum { terms, bias, .. } = &self.model.flow.nodes[id].kind else {
-            return Err(self.fault(id, "a softmax is supported only at the end of the model"));
+            return Err(self.fault(id, "a softmax is supported only at the end of the model, and whole"));
         };
         let mut real = RealRow { terms: Vec::new(), offset: *bias, exact: true };
         for &(operand, weight) in terms {

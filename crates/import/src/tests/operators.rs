@@ -205,6 +205,7 @@ fn refusals_name_the_node_and_the_cause() {
         (x().node("Div", [scalar(0.0)]), "zero divisor"),
         (x().matmul(3, &[1.0; 3]), "cannot be multiplied"),
         (x().node("Softmax", []).matmul(2, &[1.0; 2]), "only at the end"),
+        (x().node("Softmax", []).node("Gather", [longs(&[1]), int("axis", 1)]), "and whole"),
         (x().node("Add", [Arg::Named("nothing".into())]), "\"nothing\""),
         (x().matmul(2, &[1.0, f32::NAN]), "NaN"),
         (x().quant(1.0, 4.0, true, "SIDEWAYS"), "SIDEWAYS"),

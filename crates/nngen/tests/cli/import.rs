@@ -64,7 +64,7 @@ fn quantized_models_give_their_runtimes_scores_and_classes() {
 #[test]
 fn float_models_agree_as_reported() {
     let rows = example("rows.csv");
-    for name in ["torch_relu", "torch_script", "sklearn_names", "sklearn_binary", "sklearn_linear"] {
+    for name in ["torch_relu", "torch_script", "keras_softmax", "sklearn_names", "sklearn_binary", "sklearn_linear"] {
         let (summary, ours, theirs) = import(name, &["--calibrate", &rows, "--classify"]);
         let count = agreeing(&ours, &theirs);
         assert!(count >= 198, "{name}: {count}");
