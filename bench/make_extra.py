@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 import oracle
 from spec_text import Table, spec_text
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 Data = tuple[Array, NDArray[np.int64]]
 FOLDER = Path(__file__).with_name("extra")
 SAMPLES = 1200
@@ -116,7 +116,7 @@ def train(rng: Generator, x: Array, labels: NDArray[np.int64], shape: Shape) -> 
     return layers
 
 
-def whole(values: Array) -> list:
+def whole(values: NDArray) -> list:
     return np.round(values).astype(int).tolist()
 
 

@@ -1,6 +1,7 @@
 """The output of alkaid, a compiler of constant matrix products to adder graphs."""
 
 import operator
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,24 @@ class Alkaid(Peer[Any]):
     fold, onehot    as for the behavioural peer
     """
 
-    OPTIONS = frozenset("default lut0 lut2 lut3 lut4 lut5 lut6 dc0 dc2 mc binary chain fold onehot".split())
+    OPTIONS = frozenset(
+        [
+            "default",
+            "lut0",
+            "lut2",
+            "lut3",
+            "lut4",
+            "lut5",
+            "lut6",
+            "dc0",
+            "dc2",
+            "mc",
+            "binary",
+            "chain",
+            "fold",
+            "onehot",
+        ]
+    )
 
     def __init__(self, spec: dict, variant: str) -> None:
         # Imported late, so that the behavioural peer needs only the standard library.
@@ -37,6 +55,7 @@ class Alkaid(Peer[Any]):
                 solver |= {"binary_lut": option != "lut0", "binary_lut_width": int(option[3:])}
             elif option.startswith("dc"):
                 solver["hard_dc"] = int(option[2:])
+        self.inputs: list[Any]
         self.numpy, self.array = numpy, lambda values: FVArray(values, solver, hwconf=self.inputs[0].hwconf)
         for name, text in spec["inputs"].items():
             t = oracle.Type.parse(text)
@@ -73,8 +92,8 @@ class Alkaid(Peer[Any]):
 
 
 def alkaid(spec: dict, variant: str, stages: int = 0) -> str:
-    """alkaid's sources, and a top module that renames its ports. It registers the inputs too, so a
-    pipeline has a latency of `stages` + 1."""
+    """alkaid's sources, and a top module that renames its ports. Its register on the inputs, which nngen's
+    pipelines do not have, is taken out."""
     from alkaid.codegen import RTLModel
 
     peer, core = Alkaid(spec, variant), f"{spec['name']}_core"
@@ -82,6 +101,9 @@ def alkaid(spec: dict, variant: str, stages: int = 0) -> str:
     with tempfile.TemporaryDirectory() as project:
         RTLModel(logic, project, core, n_stages=stages, ternary_fuse="binary" not in peer.options).write()
         sources = [path.read_text() for path in sorted(Path(project, "src").rglob("*.v"))]
+
+    sources = [re.sub(r"model_inp_reg\S* <= .*;", "", text) for text in sources]
+    sources = [re.sub(r"reg (\S+) model_inp_reg;", r"wire \1 model_inp_reg = model_inp;", text) for text in sources]
 
     # alkaid's wrapper pads all the elements of a port to one format: sign, integer and fraction bits.
     module = Module(spec, clocked=stages > 0)

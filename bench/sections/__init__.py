@@ -1,0 +1,1 @@
+"""The benchmark's sections. Each has `run(bench)`, and `NAMES` where --only can pick more than workloads."""
