@@ -59,12 +59,12 @@ impl Diagnostic {
 }
 
 /// A user's text in backticks, on one line and cut short if it is long.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(60)];
     format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < text.len() { "..." } else { "" })
 }
 
 /// `1 row`, `2 rows`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

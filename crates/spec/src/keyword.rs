@@ -47,8 +47,14 @@ impl Neuron {
 }
 
 impl Statistic {
-    pub(crate) const WORDS: &[&str] =
-        &["unique", "mean", "variance", "deviation", "moment", "median", "mode", "entropy"];
+    pub const WORDS: &[&str] = &["unique", "mean", "variance", "deviation", "moment", "median", "mode", "entropy"];
+
+    /// The statistic that a word names. Only a moment uses `order`.
+    pub fn named(word: &str, order: u32) -> Option<Self> {
+        use Statistic::*;
+        let all = [Unique, Mean, Variance, Deviation, Moment { order }, Median, Mode, Entropy];
+        all.into_iter().find(|statistic| statistic.word() == word)
+    }
 
     pub fn word(self) -> &'static str {
         match self {

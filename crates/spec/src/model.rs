@@ -224,6 +224,6 @@ pub enum Decode {
 pub struct Training {
     pub inputs: Vec<ColumnSource>,
     pub targets: Vec<ColumnSource>,
-    /// A line for each row: the cells of `inputs`, then of `targets`, as CSV with `|` between them.
+    /// A table with a header and semicolons: the columns of `inputs`, then those of `targets`.
     pub rows: String,
 }

@@ -46,7 +46,7 @@ pub struct RawArg {
     pub raw: bool,
 }
 
-fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+pub fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
         .map(|name| choices.iter().find(|choice| choice.0 == name).expect("the parser allows no other name").1)
 }

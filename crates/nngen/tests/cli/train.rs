@@ -1,1 +1,67 @@
+//! `nngen train`.
 
+use crate::support::Sandbox;
+
+const XOR: &str = "a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n";
+
+fn words(line: &str) -> Vec<&str> {
+    line.split(' ').collect()
+}
+
+#[test]
+fn a_raw_table_trains_evaluates_and_verifies() {
+    let sandbox = Sandbox::new();
+    let rows = "ant 6 0,1 ? insect\nbee 6 0,2 y insect\ncat 4 4,5 n mammal\nbat 2 0,5 y mammal\nemu 2 40,0 n bird\n";
+    sandbox.write("zoo.data", rows.replace(' ', "\t"));
+    for kind in ["tlu", "kobylarz-bradley"] {
+        let report =
+            sandbox.ok(&words(&format!("train zoo.data --no-header --ignore 1 --target 5 --kind {kind} -o zoo.toml")));
+        assert!(report.contains("100% (5 of 5 rows right)"), "{report}");
+        assert_eq!(sandbox.ok(&words("eval zoo.toml zoo.data")), "5\ninsect\ninsect\nmammal\nmammal\nbird\n");
+    }
+    sandbox.ok(&words("verify zoo.toml --vectors zoo.data --expect"));
+}
+
+#[test]
+fn a_table_that_cannot_be_learnt_writes_nothing_unless_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("xor.csv", XOR);
+    let message = sandbox.fails(&words("train xor.csv --kind tlu --target y -o xor.toml"));
+    assert!(message.contains("not linearly separable") && message.contains("kobylarz-bradley"), "{message}");
+    assert!(!sandbox.path("xor.toml").exists());
+    let report =
+        sandbox.ok(&words("train xor.csv --kind tlu --target y -o xor.toml --allow-errors --test xor.csv --json"));
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!((&report["training"]["errors"], &report["test"]["accuracy"]), (&1.into(), &0.75.into()));
+}
+
+#[test]
+fn rows_are_added_in_place_and_traced() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("first.csv", "a,b,y\n0,0,0\n0,1,1\n1,0,1\n")
+        .write("more.csv", "Y;B;A\n0;1;1\n")
+        .write("xor.csv", XOR);
+    sandbox.ok(&words("train first.csv --kind kobylarz-bradley --target y -o xor.toml"));
+    let trace = sandbox.ok(&words("train more.csv --from xor.toml -o xor.toml --trace"));
+    assert!(trace.contains("y: line 2, refute with F = 2: add -2 a b; F = b + a - 2 a b\n"), "{trace}");
+    assert_eq!(sandbox.ok(&words("eval xor.toml xor.csv")), "y\n0\n1\n1\n0\n");
+}
+
+#[test]
+fn a_discrete_neuron_comes_with_its_surface() {
+    let sandbox = Sandbox::new();
+    sandbox.write("xor.csv", XOR).ok(&words("train xor.csv --kind discrete --target y -o xor.toml --plot xor.svg"));
+    assert_eq!(sandbox.ok(&words("eval xor.toml xor.csv")), "y\n0\n1\n1\n0\n");
+    assert!(sandbox.read("xor.svg").contains(">shift of b</text>"));
+}
+
+#[test]
+fn the_table_is_never_overwritten_and_another_kind_s_option_is_wrong_usage() {
+    let sandbox = Sandbox::new();
+    sandbox.write("xor.csv", XOR).fails(&words("train xor.csv --kind discrete --target y -o xor.csv"));
+    assert_eq!(sandbox.read("xor.csv"), XOR);
+    let misused =
+        sandbox.command(&words("train xor.csv --kind tlu --compact --target y -o xor.toml")).output().unwrap();
+    assert_eq!(misused.status.code(), Some(2));
+}

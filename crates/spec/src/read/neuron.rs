@@ -147,19 +147,11 @@ impl Reader<'_> {
 
     fn discrete(&self, shifts: Vec<Vec<Number>>) -> Result<Discrete> {
         let word = self.table.optional("statistic", |node| node.word("statistic", Statistic::WORDS))?;
-        if word != Some("moment") {
-            self.table.forbid(&["order"], "applies only with `statistic = \"moment\"`")?;
-        }
-        let statistic = match word {
-            Some("mean") => Statistic::Mean,
-            Some("variance") => Statistic::Variance,
-            Some("deviation") => Statistic::Deviation,
-            Some("moment") => Statistic::Moment { order: self.table.require("order")?.count()? as u32 },
-            Some("median") => Statistic::Median,
-            Some("mode") => Statistic::Mode,
-            Some("entropy") => Statistic::Entropy,
-            _ => Statistic::Unique,
+        let order = match word {
+            Some("moment") => self.table.require("order")?.count()? as u32,
+            _ => self.table.forbid(&["order"], "applies only with `statistic = \"moment\"`").map(|()| 0)?,
         };
+        let statistic = word.and_then(|word| Statistic::named(word, order)).unwrap_or(Statistic::Unique);
         if !shifts.iter().flatten().all(Number::is_int) {
             return Err(fractional_shift(self.table.require("shifts")?));
         }

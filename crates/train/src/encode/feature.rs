@@ -1,0 +1,65 @@
+//! One element of an input, as a function of its column's distinct values.
+
+use nngen_spec::{Encoding, Int, Type};
+
+use crate::Error;
+use crate::data::{Column, Data, Meaning, Value};
+
+pub struct Feature {
+    /// An index into the data's inputs.
+    column: usize,
+    rule: Rule,
+}
+
+enum Rule {
+    /// 1 for these codes.
+    Within(std::ops::Range<usize>),
+    ByCode(Vec<i32>),
+}
+
+impl Feature {
+    pub fn new(data: &Data, column: usize, ty: Type, encoding: &Encoding) -> Result<Self, Error> {
+        let cells = &data.inputs[column];
+        let not_a_number = |value| data.fault(cells, value, "is not a number");
+        let rule = match encoding {
+            Encoding::Is(category) => Rule::Within(code_of(cells, category).map_or(0..0, |code| code..code + 1)),
+            Encoding::AtLeast(edge) => match cells.values.last().filter(|value| value.number().is_none()) {
+                Some(value) => return Err(not_a_number(value)),
+                None => Rule::Within(cells.values.partition_point(|value| value.number() < Some(edge))..usize::MAX),
+            },
+            _ => {
+                let level = |value| {
+                    let level = integer(value, encoding).filter(|level| ty.contains(level));
+                    let level = level.and_then(|level| i32::try_from(level).ok());
+                    level.ok_or_else(|| data.fault(cells, value, &format!("does not fit its input, of type {ty}")))
+                };
+                Rule::ByCode(cells.values.iter().map(level).collect::<Result<_, _>>()?)
+            }
+        };
+        Ok(Self { column, rule })
+    }
+
+    pub fn at(&self, data: &Data, row: usize) -> i32 {
+        let code = data.inputs[self.column].codes[row] as usize;
+        match &self.rule {
+            Rule::Within(codes) => codes.contains(&code).into(),
+            Rule::ByCode(levels) => levels[code],
+        }
+    }
+}
+
+fn integer(value: &Value, encoding: &Encoding) -> Option<Int> {
+    match (encoding, &value.meaning) {
+        (Encoding::Plain, Meaning::Flag(flag)) => Some((*flag).into()),
+        (Encoding::Plain, Meaning::Number(number)) => number.is_int().then(|| number.floor()),
+        (Encoding::Scaled { scale, offset, rounding, clamp }, Meaning::Number(number)) => {
+            let level = rounding.apply(&(number * scale + offset));
+            Some(clamp.clone().map_or(level.clone(), |(low, high)| level.clamp(low, high)))
+        }
+        _ => None,
+    }
+}
+
+pub fn code_of(column: &Column, category: &str) -> Option<usize> {
+    column.values.iter().position(|value| value.text == category)
+}

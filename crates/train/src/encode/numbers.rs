@@ -1,0 +1,67 @@
+//! A column of numbers as integers of a few bits.
+
+use nngen_spec::{Encoding, Int, Number, Rounding, Type};
+
+/// The greatest power of ten that is at most the positive number.
+fn decade(number: &Number) -> Number {
+    let ten = Number::from(10);
+    let mut power = Number::ONE;
+    while power > *number {
+        power /= &ten;
+    }
+    while &power * &ten <= *number {
+        power *= &ten;
+    }
+    power
+}
+
+/// A short decimal near the middle, above `low` and at most `high`.
+pub fn between(low: &Number, high: &Number) -> Number {
+    let unit = decade(&(high - low));
+    Rounding::HalfUp.apply(&((low + high) / Number::from(2) / &unit)) * unit
+}
+
+pub struct Quantizer {
+    pub ty: Type,
+    pub encoding: Encoding,
+    /// Whether it rounds any of the values.
+    pub is_lossy: bool,
+}
+
+/// Whole numbers of up to `whole_bits` stay as they are. Others are scaled into at most `bits`, and no further than makes
+/// them whole. `values` rise.
+pub fn quantizer(values: &[&Number], bits: u32, whole_bits: u32, clamp: bool) -> Quantizer {
+    let (least, greatest) = (values[0], values[values.len() - 1]);
+    let scaled = |ty: Type, scale, offset| {
+        let clamp = clamp.then(|| (ty.low(), ty.high()));
+        Encoding::Scaled { scale, offset, rounding: Rounding::HalfUp, clamp }
+    };
+    let ty = Type::narrowest(&least.floor(), &greatest.floor());
+    if values.iter().all(|value| value.is_int()) && ty.bits() <= whole_bits {
+        let encoding = if clamp { scaled(ty, Number::ONE, Number::ZERO) } else { Encoding::Plain };
+        return Quantizer { ty, encoding, is_lossy: false };
+    }
+
+    // A value outside the type is an error, so other rows get room on both sides.
+    let room = if clamp || bits < 3 { Number::ZERO } else { (greatest - least) / Number::from(4) };
+    let low = if *least < Number::ZERO { least - &room } else { (least - &room).max(Number::ZERO) };
+    let high = greatest + room;
+    let mut whole_scale = Number::ONE;
+    for value in values {
+        while !(*value * &whole_scale).is_int() {
+            whole_scale *= Number::from(10);
+        }
+    }
+    let levels = Number::from((Int::ONE << bits as usize) - 1);
+    let scale = if (&high - &low) * &whole_scale <= levels {
+        whole_scale
+    } else {
+        let most = levels / (&high - &low);
+        let unit = decade(&most) / Number::from(10);
+        (most / &unit).floor() * unit
+    };
+    let level = |value: &Number| Rounding::HalfUp.apply(&(value * &scale));
+    let ty = Type::narrowest(&Int::ZERO, &(level(&high) - level(&low)));
+    let is_lossy = values.iter().any(|&value| !(value * &scale).is_int());
+    Quantizer { ty, encoding: scaled(ty, scale.clone(), (-level(&low)).into()), is_lossy }
+}

@@ -1,0 +1,30 @@
+//! The distinct values that the inputs take together.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::feature::Feature;
+use crate::data::Data;
+use crate::learn::Pattern;
+
+pub struct Patterns {
+    /// In the order of their first rows.
+    pub distinct: Vec<Pattern>,
+    /// For each row, an index into `distinct`.
+    pub of_row: Vec<u32>,
+}
+
+impl Patterns {
+    pub fn of<'a>(data: &Data, features: impl IntoIterator<Item = &'a Feature>) -> Self {
+        let features = features.into_iter().collect_vec();
+        let mut numbers = FxHashMap::<Pattern, u32>::default();
+        let number = |row| {
+            let values = (0..).zip(&features).map(|(index, feature)| (index, feature.at(data, row)));
+            let next = numbers.len() as u32;
+            *numbers.entry(values.filter(|&(_, value)| value != 0).collect()).or_insert(next)
+        };
+        let of_row = (0..data.lines.len()).map(number).collect();
+        let distinct = numbers.into_iter().sorted_by_key(|&(_, number)| number).map(|(pattern, _)| pattern).collect();
+        Self { distinct, of_row }
+    }
+}

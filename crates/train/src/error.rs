@@ -1,0 +1,25 @@
+//! Why training or converting can fail.
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Table(#[from] nngen_table::Error),
+    #[error(transparent)]
+    Spec(#[from] nngen_spec::Error),
+    /// No neuron of the kind can fit the inputs as they are encoded.
+    #[error("{0}")]
+    Unlearnable(String),
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// The first few of some things, for a message.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>, separator: &str) -> String {
+    const MOST: usize = 12;
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > MOST {
+        let more = format!("and {} more", items.len() - MOST);
+        items.splice(MOST.., [more]);
+    }
+    items.join(separator)
+}
