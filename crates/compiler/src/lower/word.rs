@@ -1,0 +1,98 @@
+//! Integers on wires, and linear forms over them.
+
+use dashu_int::ops::BitTest;
+use itertools::Itertools;
+use nngen_netlist::{Lit, Net};
+use nngen_spec::Int;
+
+use crate::sums::Sum;
+
+/// `offset + Σ 2^i * bits[i]`. Two's complement is the case where the offset is `-2^top` and the top bit is inverted.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Word {
+    pub bits: Vec<Lit>,
+    pub offset: Int,
+}
+
+impl Word {
+    pub fn bit(lit: Lit) -> Self {
+        Self { bits: vec![lit], offset: Int::ZERO }
+    }
+
+    /// The wires of a port or a register, read as two's complement if `signed`.
+    pub fn from_wires(mut bits: Vec<Lit>, signed: bool) -> Self {
+        let offset = Layout::port(bits.len(), signed).offset;
+        bits.last_mut().into_iter().for_each(|top| *top = *top ^ signed);
+        Self { bits, offset }
+    }
+}
+
+/// How a reader wants a value on wires.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub offset: Int,
+    pub width: usize,
+    /// How many low bits it ignores.
+    pub unneeded: usize,
+}
+
+impl Layout {
+    /// From `offset`, in the fewest bits that reach `high`.
+    pub fn spanning(offset: Int, high: &Int) -> Self {
+        Self { width: (high - &offset).bit_len(), offset, unneeded: 0 }
+    }
+
+    pub fn port(width: usize, signed: bool) -> Self {
+        Self { offset: if signed { Int::NEG_ONE << (width - 1) } else { Int::ZERO }, width, unneeded: 0 }
+    }
+
+    /// The top bit says whether a value in `low..=high` is at least `threshold`.
+    pub fn around(threshold: &Int, low: &Int, high: &Int) -> Self {
+        let reach = (threshold - low - Int::ONE).max(high - threshold).max(Int::ZERO).bit_len();
+        Self { offset: threshold - (Int::ONE << reach), width: reach + 1, unneeded: 0 }
+    }
+
+    pub fn only_top(self) -> Self {
+        Self { unneeded: self.width - 1, ..self }
+    }
+}
+
+/// `constant + Σ weight * net`, as it is collected.
+#[derive(Clone, Debug, Default)]
+pub struct Form {
+    terms: Vec<(Net, Int)>,
+    pub constant: Int,
+    /// The nets that nothing else reads.
+    private: Vec<Net>,
+}
+
+impl Form {
+    pub fn constant(constant: Int) -> Self {
+        Self { constant, ..Self::default() }
+    }
+
+    pub fn add_bit(&mut self, lit: Lit, weight: Int, is_private: bool) {
+        if lit.is_inverted() {
+            self.constant += &weight;
+        }
+        if !lit.is_constant() {
+            self.terms.push((lit.net(), if lit.is_inverted() { -weight } else { weight }));
+            self.private.extend(is_private.then_some(lit.net()));
+        }
+    }
+
+    pub fn add_word(&mut self, word: &Word, weight: &Int, is_private: bool) {
+        self.constant += &word.offset * weight;
+        word.bits.iter().enumerate().for_each(|(place, &lit)| self.add_bit(lit, weight << place, is_private));
+    }
+
+    /// The sum whose total is the form's value in this layout.
+    pub fn into_sum(mut self, layout: &Layout, section: u32) -> Sum {
+        self.terms.sort_by_key(|&(net, _)| net);
+        let merged =
+            self.terms.into_iter().coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
+        let terms = merged.filter(|(_, weight)| !weight.is_zero()).collect();
+        let (width, unneeded) = (layout.width, layout.unneeded);
+        Sum { terms, constant: self.constant - &layout.offset, width, unneeded, private: self.private, section }
+    }
+}

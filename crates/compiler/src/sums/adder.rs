@@ -1,0 +1,83 @@
+//! One full adder, in each of the ways that the cells allow.
+
+use nngen_netlist::table::majority;
+use nngen_netlist::{Lit, Logic};
+
+/// A bit that waits to be added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bit {
+    pub lit: Lit,
+    /// Nothing else reads it, so the LUT that makes it may be changed.
+    pub is_private: bool,
+    /// A LUT of three inputs reads it too, and could sit in the cell that feeds it into a chain.
+    pub has_guest: bool,
+}
+
+impl Bit {
+    pub fn shared(lit: Lit) -> Self {
+        Self { lit, is_private: false, has_guest: false }
+    }
+
+    pub fn private(lit: Lit) -> Self {
+        Self { is_private: true, ..Self::shared(lit) }
+    }
+
+    /// How many other bits its LUT could XOR in for nothing, in this stage.
+    pub fn room(self, logic: &Logic, stage: u32) -> usize {
+        if self.is_private && logic.time(self.lit).stage == stage { logic.room(self.lit) } else { 0 }
+    }
+}
+
+/// The fact that the inputs add up to `sum + 2 * carry`. In the top column of a sum it holds modulo 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Adder {
+    pub inputs: [Lit; 4],
+    pub sum: Lit,
+    pub carry: Lit,
+}
+
+impl Adder {
+    pub fn new([a, b, c]: [Lit; 3], sum: Lit, carry: Lit) -> Self {
+        Self { inputs: [a, b, c, Lit::ZERO], sum, carry }
+    }
+
+    /// A LUT for the sum and one for the carry.
+    pub fn in_two_luts(logic: &mut Logic, lits: [Lit; 3]) -> Self {
+        let sum = logic.lut(lits, |[a, b, c]| a ^ b ^ c);
+        Self::new(lits, sum, logic.lut(lits, |[a, b, c]| majority(a, b, c)))
+    }
+
+    /// A LUT for the carry alone, if the operands' own LUTs have the room and the time to form the sum. The carry's
+    /// LUT reads the sum, which is therefore not private.
+    pub fn in_one_lut(logic: &mut Logic, mut bits: [Bit; 3], stage: u32) -> Option<Self> {
+        let lits = bits.map(|bit| bit.lit);
+        let wires = lits.iter().filter(|lit| !lit.is_constant()).count();
+        if lits[0].net() == lits[1].net() || lits[..2].iter().any(|lit| lit.net() == lits[2].net()) {
+            return None;
+        }
+        bits.sort_by_key(|bit| (bit.room(logic, stage).min(wires - 1), logic.time(bit.lit)));
+        let [u, v, w] = bits.map(|bit| bit.lit);
+        let mark = logic.mark();
+        let (sum, carry) = if bits[2].room(logic, stage) >= wires - 1 {
+            let sum = logic.absorb(w, &[u, v]);
+            (sum, logic.lut([u, v, sum], |[u, v, sum]| majority(u, v, sum ^ u ^ v)))
+        } else if bits[1].room(logic, stage) > 0 {
+            let pair = logic.absorb(v, &[u]);
+            let sum = logic.absorb(w, &[pair]);
+            (sum, logic.lut([u, pair, sum], |[u, pair, sum]| majority(u, pair ^ u, sum ^ pair)))
+        } else {
+            return None;
+        };
+        if logic.time(sum).max(logic.time(carry)).stage > stage {
+            logic.rewind(mark);
+            return None;
+        }
+        Some(Self::new(lits, sum, carry))
+    }
+
+    /// One cell of a chain. The carry goes on to the next cell, or has to be tapped.
+    pub fn in_chain(logic: &mut Logic, lits @ [a, b, carry]: [Lit; 3], stage: u32) -> Self {
+        let (sum, carry) = logic.chain_adder(a, b, carry, stage);
+        Self::new(lits, sum, carry)
+    }
+}

@@ -1,0 +1,150 @@
+//! Makes the logic of a plan: for each sum, the shared rows that it is the first to use, and then its heap.
+
+use dashu_int::ops::BitTest;
+use itertools::Itertools;
+use nngen_netlist::{Lit, Logic, Net};
+use nngen_spec::Int;
+
+use super::adder::{Adder, Bit};
+use super::heap::{Heap, compress};
+use super::plan::{Plan, Source};
+use super::slots::{Place, Row, Slots};
+use super::{Outcome, Step, Sum};
+use crate::cost::cheapest;
+
+/// Each heap is tried in `trials` ways.
+pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, trials: u64) -> Vec<Outcome> {
+    let mut outcomes = vec![Outcome::default(); sums.len()];
+    let mut batches = plan.batches.iter().map(|(sources, slots)| Batch::new(logic, sums, sources, slots)).collect_vec();
+    for &(sum, parent) in &plan.tree {
+        logic.section = sums[sum].section;
+        let (mut columns, mut constant) = (vec![Vec::new(); sums[sum].width], plan.constants[sum].clone());
+        let mut steps = Vec::new();
+        for batch in &mut batches {
+            constant += batch.build_rows(logic, sum, &mut steps);
+            for (column, wires) in columns.iter_mut().zip(batch.slots.heap(sum)) {
+                column.extend(wires.iter().map(|&wire| batch.bit(wire)));
+            }
+        }
+        let is_parent = plan.tree.iter().any(|(_, parent)| parent.is_some_and(|parent| parent.sum == sum));
+        let unneeded = if is_parent { 0 } else { sums[sum].unneeded };
+        let heap = Heap { constant: (0..columns.len()).map(|bit| constant.bit(bit)).collect(), columns, unneeded };
+        let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { trials };
+        let mut total = cheapest(
+            logic,
+            0..trials,
+            |logic, seed| compress(logic, &heap, seed),
+            |total| total.bits[unneeded..].to_vec(),
+        );
+        batches.iter_mut().for_each(|batch| batch.connect(sum, &total.bits));
+        total.steps.splice(..0, steps);
+        outcomes[sum] = Outcome { total, parent };
+    }
+    outcomes
+}
+
+struct Batch<'a> {
+    slots: &'a Slots,
+    sources: &'a [(Net, Source)],
+    /// What each wire has become.
+    bits: Vec<Bit>,
+    is_read_once: Vec<bool>,
+    /// The rows that each sum uses, and where.
+    uses: Vec<Vec<(usize, Place)>>,
+    adders: Vec<Vec<Adder>>,
+}
+
+impl<'a> Batch<'a> {
+    fn new(logic: &Logic, sums: &[Sum], sources: &'a [(Net, Source)], slots: &'a Slots) -> Self {
+        let mut reads = (0..slots.wires() as u32).map(|wire| slots.places(Net(wire)).len()).collect_vec();
+        let mut bits = vec![Bit::shared(Lit::ZERO); slots.wires()];
+        let mut uses = vec![Vec::new(); sums.len()];
+        for (index, row) in slots.rows.iter().enumerate() {
+            for (_, wire) in row.operands() {
+                reads[wire.net().index()] += 1;
+                bits[wire.net().index()].has_guest |= row.rest.is_empty();
+            }
+            row.uses.iter().for_each(|&place| uses[slots.locate(place.slot()).0].push((index, place)));
+        }
+        let private: rustc_hash::FxHashSet<_> = sums.iter().flat_map(|sum| &sum.private).collect();
+        for &(wire, source) in sources {
+            if let Source::Net(net) = source {
+                let is_free = logic[net].as_lut().is_some_and(|lut| logic.is_free(lut));
+                bits[wire.index()].lit = net.lit();
+                bits[wire.index()].is_private = is_free && reads[wire.index()] == 1 && private.contains(&net);
+            }
+        }
+        let is_read_once = reads.into_iter().map(|reads| reads == 1).collect();
+        Self { slots, sources, bits, is_read_once, uses, adders: vec![Vec::new(); slots.rows.len()] }
+    }
+
+    fn bit(&self, wire: Lit) -> Bit {
+        let bit = self.bits[wire.net().index()];
+        Bit { lit: bit.lit ^ wire.is_inverted(), ..bit }
+    }
+
+    /// Gives the wires that stand for a total their nets.
+    fn connect(&mut self, total: usize, lits: &[Lit]) {
+        for &(wire, source) in self.sources.iter().rev() {
+            let Source::Total { sum, bit } = source else { break };
+            if sum == total {
+                self.bits[wire.index()].lit = lits[bit];
+            }
+        }
+    }
+
+    /// Builds the sum's rows, and returns what they add to its constant.
+    fn build_rows(&mut self, logic: &mut Logic, sum: usize, steps: &mut Vec<Step>) -> Int {
+        let mut constant = Int::ZERO;
+        for (index, place) in std::mem::take(&mut self.uses[sum]) {
+            let (row, first) = (&self.slots.rows[index], self.slots.locate(place.slot()).1);
+            if self.adders[index].is_empty() {
+                self.adders[index] = self.build_row(logic, row);
+            }
+            let step = |(at, &adder): (usize, &Adder)| Step { adder, column: first + at, negated: place.is_inverted() };
+            steps.extend(self.adders[index].iter().enumerate().map(step));
+            // An inverted half adder has a carry-in of 1.
+            if place.is_inverted() && row.first[2].is_constant() {
+                constant -= Int::ONE << first;
+            }
+        }
+        constant
+    }
+
+    fn build_row(&mut self, logic: &mut Logic, row: &Row) -> Vec<Adder> {
+        let first = row.first.map(|wire| self.bit(wire));
+        let mut is_sum_private = true;
+        let adders = if row.rest.is_empty() {
+            let stage = first.iter().map(|bit| logic.time(bit.lit).stage).max().unwrap_or(0);
+            let small = Adder::in_one_lut(logic, first, stage);
+            is_sum_private = small.is_none();
+            vec![small.unwrap_or_else(|| Adder::in_two_luts(logic, first.map(|bit| bit.lit)))]
+        } else {
+            let rest = row.rest.iter().flatten().map(|&wire| self.bit(wire));
+            chain(logic, first.into_iter().chain(rest).map(|bit| bit.lit).collect())
+        };
+        let carry = logic.tap(adders[adders.len() - 1].carry);
+        let lits = adders.iter().map(|adder| adder.sum).chain([carry]);
+        let operands = adders.iter().flat_map(|adder| adder.inputs).map(Lit::net).collect_vec();
+        for (at, (lit, wire)) in lits.zip(&row.results).enumerate() {
+            let bit = &mut self.bits[wire.net().index()];
+            let is_own = !operands.contains(&lit.net()) && (at > 0 || is_sum_private);
+            bit.lit = lit ^ wire.is_inverted();
+            bit.is_private = is_own && self.is_read_once[wire.net().index()];
+        }
+        adders
+    }
+}
+
+/// A chain that adds the first three literals, and then two more in each column.
+fn chain(logic: &mut Logic, mut lits: Vec<Lit>) -> Vec<Adder> {
+    logic.align(&mut lits);
+    let stage = logic.chain_stage(&lits);
+    let mut carry = lits.remove(2);
+    let add = |pair: &[Lit]| {
+        let adder = Adder::in_chain(logic, [pair[0], pair[1], carry], stage);
+        carry = adder.carry;
+        adder
+    };
+    lits.chunks(2).map(add).collect()
+}

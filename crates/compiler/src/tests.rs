@@ -1,0 +1,92 @@
+//! The netlist against the reference, on seeded random specs of every kind.
+
+use dashu_int::ops::BitTest;
+use fastrand::Rng;
+use itertools::Itertools;
+use nngen_design::{Effort, Options, Ports, Timing};
+use nngen_netlist::Simulator;
+use nngen_reference::Reference;
+use nngen_spec::{Int, Spec, Type};
+
+use crate::tuned::Circuit;
+
+fn random_value(ty: Type, rng: &mut Rng) -> Int {
+    match rng.u8(..8) {
+        0 => ty.low(),
+        1 => ty.high(),
+        _ if ty == Type::Bipolar => Int::from(2 * rng.i8(0..2) - 1),
+        _ => ty.low() + (0..ty.bits() as usize).map(|bit| Int::from(rng.bool()) << bit).sum::<Int>(),
+    }
+}
+
+fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) {
+    let graph = nngen_graph::lower(spec).unwrap();
+    let circuit = Circuit::new(spec, &graph, options);
+    let (ports, latency) = (Ports::of(spec), circuit.netlist.latency as usize);
+    let (mut simulator, mut reference) = (Simulator::new(&circuit.netlist), Reference::new(spec));
+    let (mut rng, mut expected) = (Rng::with_seed(1), Vec::new());
+    for cycle in 0..rows + latency {
+        let values = ports
+            .inputs
+            .iter()
+            .map(|port| (0..port.elements).map(|_| random_value(port.element_type(), &mut rng)).collect_vec());
+        let values = values.collect_vec();
+        expected.push(ports.pack_outputs(&reference.step(&values.concat())));
+        let wires = circuit.inputs(&graph).flat_map(|((signal, element), nets)| {
+            let value = values[signal.0][element].clone();
+            let value = if spec.port_type(signal) == Some(Type::Bipolar) { value.max(Int::ZERO) } else { value };
+            nets.into_iter().enumerate().map(move |(bit, net)| (net, value.bit(bit)))
+        });
+        let outputs = simulator.step(wires);
+        if let Some(row) = cycle.checked_sub(latency) {
+            let wanted = (0..outputs.len()).map(|bit| expected[row][bit / 8] >> (bit % 8) & 1 == 1).collect_vec();
+            assert_eq!(outputs, wanted, "{label}, {:?}, row {row}:\n{}", options.timing, spec.to_toml());
+        }
+    }
+}
+
+fn timing(seed: u64, spec: &Spec) -> Timing {
+    match seed % 5 {
+        0 if !spec.has_state() => Timing::Combinational,
+        0 | 1 => Timing::Registered,
+        2 => Timing::Clock(100.0),
+        3 => Timing::Clock(140.0 + (seed % 200) as f64),
+        _ => Timing::Latency(1 + seed as u32 % 7),
+    }
+}
+
+#[test]
+fn random_specs_of_every_kind_match_the_reference() {
+    for seed in 0..crate::sums::knob("SEEDS", 400.0) as u64 {
+        let spec = nngen_spec::random::spec(seed);
+        let effort = if seed % 4 == 0 { Effort::Normal } else { Effort::Low };
+        let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
+        assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
+    }
+}
+
+/// Layers large enough for shared rows, trees and chains, with every sum on a port.
+#[test]
+fn random_layers_match_the_reference() {
+    for seed in 0..crate::sums::knob("SEEDS", 400.0) as u64 / 4 {
+        let mut rng = Rng::with_seed(seed);
+        let (inputs, rows, largest) = (rng.usize(3..24), rng.usize(1..9), rng.choice([1, 3, 7, 100]).unwrap());
+        let ty = rng.choice(["bit", "bipolar", "u2", "i3", "u4", "i8"]).unwrap();
+        let base = (0..inputs).map(|_| rng.i32(-largest..=largest)).collect_vec();
+        let mut row = |_| {
+            base.iter().map(|&weight| if rng.u8(..3) == 0 { rng.i32(-largest..=largest) } else { weight }).collect_vec()
+        };
+        let weights = (0..rows).map(&mut row).collect_vec();
+        let outputs = rng.choice(["'score'", "'label'", "'score', 'label'", "'fired'"]).unwrap();
+        let text = format!(
+            "outputs = [{outputs}]\ninputs.x = '{ty}[{inputs}]'\n\
+             neurons.score = {{ kind = 'dense', inputs = ['x'], weights = {weights:?}, bias = {bias:?} }}\n\
+             neurons.fired = {{ kind = 'tlu', inputs = ['x'], weights = {weights:?}, bias = {bias:?} }}\n\
+             neurons.label = {{ kind = 'argmax', inputs = ['score'] }}",
+            bias = (0..rows).map(|_| rng.i32(-3..4)).collect_vec()
+        );
+        let spec = nngen_spec::parse(&text, "layer.toml").unwrap();
+        let options = Options { timing: timing(seed, &spec), effort: Effort::Low, ..Options::default() };
+        assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
+    }
+}
