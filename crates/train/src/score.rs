@@ -18,7 +18,7 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    fn new(rows: usize, errors: usize) -> Self {
+    pub(crate) fn new(rows: usize, errors: usize) -> Self {
         Self { rows, errors, accuracy: (rows - errors) as f64 / rows as f64 }
     }
 }

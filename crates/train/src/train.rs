@@ -52,7 +52,7 @@ pub struct Trained {
 pub struct NeuronSummary {
     pub name: String,
     pub kind: &'static str,
-    /// Its terms, or its weights that are not zero, or its shifts.
+    /// How many terms, weights or shifts it has.
     pub terms: usize,
 }
 
@@ -77,14 +77,12 @@ pub fn train(table: &mut Table, plan: &Plan, progress: &(dyn Fn(usize, usize) + 
         let name = |class| Some(resume::neuron_of(plan.from?, class)?.0.to_owned());
         let outputs = classes.map(|class| name(class).unwrap_or_else(|| names.fresh(&class.stem))).collect();
         let inputs = Inputs::choose(&data, styles.next().expect("another style was there"), plan.from, &mut names)?;
-        let (patterns, is_lossy) = (Patterns::of(&data, &inputs.features), inputs.is_lossy);
-        let outcome =
-            Attempt { plan, data: &data, targets: &targets, inputs: &inputs, patterns, outputs }.run(progress);
-        match outcome {
-            Err(Error::Unlearnable(_)) if is_lossy && styles.peek().is_some() => {}
+        let patterns = Patterns::of(&data, &inputs.features);
+        let attempt = Attempt { plan, data: &data, targets: &targets, inputs: &inputs, patterns, outputs };
+        match attempt.run(progress) {
+            Err(Error::Unlearnable(_)) if inputs.is_lossy && styles.peek().is_some() => {}
             Err(Error::Unlearnable(problem)) => {
-                let rounding = if is_lossy { " (the numbers are rounded first: see --bits)" } else { "" };
-                return Err(Error::Unlearnable(format!("{}: {problem}{rounding}", data.file)));
+                return Err(Error::Unlearnable(format!("{}: {problem}{}", data.file, attempt.rounding())));
             }
             outcome => return outcome,
         }
@@ -118,7 +116,7 @@ impl Attempt<'_> {
         let votes = targets.iter().map(|target| target.votes(data, patterns)).collect_vec();
         let mut notes = inputs.notes.clone();
         match self.contradictions(&votes) {
-            Some(rows) if plan.allow_errors => notes.push(rows),
+            Some(rows) if plan.allow_errors => notes.push(rows + self.rounding()),
             Some(rows) => {
                 return Err(Error::Unlearnable(format!(
                     "{rows}\ncorrect them, or pass --allow-errors to follow the majority"
@@ -163,11 +161,16 @@ impl Attempt<'_> {
             let id = network.push(signal);
             network.outputs.push(id);
         }
-        let kept = matches!(plan.method, Method::KobylarzBradley(_)).then(|| data.keep(self.rows_learnt(&votes)));
-        let spec = Spec::new(network)?.with_training(kept);
-
         let (distinct_rows, input_values) = (patterns.distinct.len(), inputs.features.len());
-        let training = score::training(&spec, patterns, input_values, targets);
+        let mut spec = Spec::new(network)?;
+        let training = if matches!(plan.method, Method::KobylarzBradley(_)) {
+            // The retest has shown every one of these rows to be right.
+            let rows = self.rows_learnt(&votes).collect_vec();
+            spec = spec.with_training(Some(data.keep(&rows)));
+            Accuracy::new(data.lines.len(), data.lines.len() - rows.len())
+        } else {
+            score::training(&spec, patterns, input_values, targets)
+        };
         if training.errors > 0 && !plan.allow_errors {
             let rows = counted(training.errors, "row");
             return Err(Error::Refused(format!("the best fit gets {rows} wrong; pass --allow-errors to write it")));
@@ -189,6 +192,10 @@ impl Attempt<'_> {
             allow_errors: plan.allow_errors,
             seed: plan.seed.wrapping_add(index as u64),
         })
+    }
+
+    fn rounding(&self) -> &'static str {
+        if self.inputs.is_lossy { "\nthe numbers are rounded first: see --bits" } else { "" }
     }
 
     fn contradictions(&self, votes: &[Vec<Votes>]) -> Option<String> {

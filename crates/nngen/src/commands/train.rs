@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -72,7 +71,7 @@ struct KbArgs {
     /// Take the rows as given, or those with the fewest active inputs first [default: fewest]
     #[arg(long, value_parser = ["fewest", "given"])]
     order: Option<String>,
-    /// After an affirmation, drop the terms that contain it, where no trained row changes
+    /// After an affirmation, drop the terms that contain it, where every trained row stays right
     #[arg(long, alias = "subsumption")]
     subsume: bool,
     /// Look for fewer and shorter terms that fit the same rows
@@ -219,7 +218,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let mut test_table = args.test.as_ref().map(|path| Table::open(path, &format)).transpose()?;
     let trained = with_progress(&mut Table::open(&args.table, &format)?, &plan)?;
     let test = test_table.as_mut().map(|table| trained.test(table)).transpose();
-    let test = test.context("cannot score --test (a number beyond its input's range needs --clamp)")?;
+    let test = test.map_err(|error| match error.to_string() {
+        misfit if misfit.contains("does not fit") => anyhow::anyhow!("{misfit}, or train with --clamp"),
+        _ => error.into(),
+    })?;
 
     // Training may write over the spec that it goes on from, as the new one keeps every row of it.
     let tables: Vec<&Path> =

@@ -11,11 +11,11 @@ use crate::Error;
 
 impl Data {
     /// Keeps each distinct row among these. Raw cells are kept, so that later rows can be told from them.
-    pub fn keep(&self, rows: impl Iterator<Item = usize>) -> Training {
+    pub fn keep(&self, rows: &[usize]) -> Training {
         let mut writer = csv::WriterBuilder::new().delimiter(b';').from_writer(Vec::new());
         let mut write = |cells: Vec<&str>| writer.write_record(cells).expect("memory takes every row");
         write(self.columns().map(Column::stem).collect_vec().iter().map(String::as_str).collect());
-        for row in rows.unique_by(|&row| self.columns().map(|column| column.codes[row]).collect_vec()) {
+        for row in rows.iter().copied().unique_by(|&row| self.columns().map(|column| column.codes[row]).collect_vec()) {
             write(self.columns().map(|column| column.value(row).text.as_str()).collect());
         }
         let rows = String::from_utf8_lossy(&writer.into_inner().expect("memory takes every row")).into_owned();

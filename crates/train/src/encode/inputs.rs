@@ -95,15 +95,14 @@ impl Inputs {
             drafts.extend(inputs.keep_rows_apart(data, &cut_columns, &drafts)?);
         }
         drafts.retain(|draft| !draft.elements.is_empty());
+        if drafts.is_empty() && inputs.features.is_empty() {
+            // No threshold tells any rows apart, but a spec that reads a table needs an input.
+            let least = data.inputs[0].values[0].number().cloned().unwrap_or_default();
+            drafts.push(Draft::one(data, 0, Type::BIT, Encoding::AtLeast(least)));
+        }
         drafts.sort_by_key(|draft| draft.elements[0].0);
         for draft in join_vectors(drafts) {
             inputs.add(data, &draft, names.fresh(&draft.stem))?;
-        }
-        if inputs.features.is_empty() {
-            return Err(Error::Refused(format!(
-                "{}: no input column tells one row's target from another's",
-                data.file
-            )));
         }
         Ok(inputs)
     }

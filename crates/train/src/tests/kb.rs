@@ -54,6 +54,11 @@ fn the_empty_row_fires_by_a_constant_and_a_blank_target_is_left_free() {
     assert_eq!(polynomial("a,b,y\n0,0,1\n1,0,0\n0,1,\n", GIVEN), "1 - a");
 }
 
+#[test]
+fn a_table_that_needs_no_threshold_is_still_learnt() {
+    assert_eq!(polynomial("a,y\n5,1\n", GIVEN), "1");
+}
+
 fn random_rows(rng: &mut Rng) -> Vec<String> {
     let row =
         |rng: &mut Rng| format!("{},{},{},{}", rng.u8(..2), rng.u8(..2), rng.alphabetic(), f64::from(rng.i8(..)) / 4.0);

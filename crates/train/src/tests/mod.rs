@@ -37,7 +37,7 @@ fn attempt(text: &str, plan: &Plan) -> Result<Trained, String> {
 
 /// Trains, and holds the spec to the table after a trip through its text.
 fn learnt(text: &str, plan: &Plan) -> Trained {
-    let mut trained = attempt(text, plan).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let mut trained = attempt(text, plan).unwrap_or_else(|error| panic!("{error}\n{:?}\n{text:.300}", plan.method));
     trained.spec = nngen_spec::parse(&trained.spec.to_toml(), "net.toml").unwrap();
     assert_eq!(trained.test(&mut table(text)).unwrap(), trained.training);
     assert!(plan.allow_errors || trained.training.errors == 0);

@@ -97,9 +97,23 @@ impl<'a> Searcher<'a> {
         self.landscape.ranges.iter().map(|(low, _)| self.rng.i32(-reach..=reach) - low).collect()
     }
 
-    /// Moves one input: a step, or to anywhere, or to where it can meet another state. Sometimes another follows.
+    /// Mostly moves one input: a step, or to anywhere, or to where it can meet another state. Sometimes another follows.
     fn mutated(&mut self, mut shifts: Vec<i32>) -> Vec<i32> {
         let (rng, landscape) = (&mut self.rng, &self.landscape);
+        if rng.u8(..6) == 0 {
+            // Inputs whose states meet are worth moving together: all those on one side of a place.
+            let place = |shifts: &[i32], input: usize| shifts[input] + landscape.ranges[input].0;
+            let (edge, side) = (place(&shifts, rng.usize(..shifts.len())), if rng.bool() { 1 } else { -1 });
+            let step = [-2, -1, 1, 2][rng.usize(..4)];
+            for input in 0..shifts.len() {
+                if (place(&shifts, input) - edge) * side >= 0
+                    && landscape.bounds(input).contains(&(shifts[input] + step))
+                {
+                    shifts[input] += step;
+                }
+            }
+            return shifts;
+        }
         loop {
             let (input, other) = (rng.usize(..shifts.len()), rng.usize(..=shifts.len()));
             let bounds = landscape.bounds(input);

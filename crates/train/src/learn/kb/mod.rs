@@ -16,7 +16,7 @@ use super::{Learnt, Lesson};
 pub struct Options {
     /// Takes the rows as they come. By default those with fewer active inputs go first, which needs no repair.
     pub given_order: bool,
-    /// After an affirmation, drops the terms that contain the new one, where no trained row changes.
+    /// After an affirmation, drops the terms that contain the new one, where every trained row stays right.
     pub subsume: bool,
     /// Looks for fewer and shorter terms that fit the same rows.
     pub compact: bool,
@@ -117,10 +117,8 @@ impl Trainer<'_> {
         };
         for (product, weight) in self.polynomial.terms().filter(|(product, _)| contains(product)).cloned().collect_vec()
         {
-            let is_harmed = |index: usize| {
-                let value = &self.polynomial.values[index];
-                self.trained[index] && self.holds(index, value) && !self.holds(index, &(value - &weight))
-            };
+            let is_harmed =
+                |index: usize| self.trained[index] && !self.holds(index, &(&self.polynomial.values[index] - &weight));
             if !self.polynomial.covered_by(&product).iter().any(is_harmed) {
                 self.polynomial.add(&product, &-&weight);
                 let lesson = self.lesson;
