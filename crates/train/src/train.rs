@@ -7,7 +7,7 @@ use nngen_spec::{ColumnSource, Names, Neuron, Signal, Source, Spec, counted, quo
 use nngen_table::Table;
 use rayon::prelude::*;
 
-use crate::data::{Data, Selection};
+use crate::data::{Column, Data, Selection};
 use crate::encode::{Class, Inputs, Patterns, Style, Target, Votes};
 use crate::error::listed;
 use crate::learn::{Learnt, Lesson, Method};
@@ -115,6 +115,7 @@ impl Attempt<'_> {
         let Self { plan, data, targets, inputs, patterns, .. } = self;
         let votes = targets.iter().map(|target| target.votes(data, patterns)).collect_vec();
         let mut notes = inputs.notes.clone();
+        notes.extend(data.targets.iter().filter_map(Column::lookalikes));
         match self.contradictions(&votes) {
             Some(rows) if plan.allow_errors => notes.push(rows + self.rounding()),
             Some(rows) => {

@@ -1,6 +1,6 @@
 //! One column of a table, as its distinct values and which of them each row has.
 
-use nngen_spec::{ColumnSource, Number, format_number, parse_number};
+use nngen_spec::{ColumnSource, Number, format_number, parse_number, quoted};
 use nngen_table::Row;
 use rustc_hash::FxHashMap;
 
@@ -77,6 +77,20 @@ impl Column {
 
     pub fn value(&self, row: usize) -> &Value {
         &self.values[self.codes[row] as usize]
+    }
+
+    /// A note of two words that may be one, spelt in two ways. They stay apart, since `A` and `a` can differ.
+    pub fn lookalikes(&self) -> Option<String> {
+        let mut seen = FxHashMap::default();
+        let letters = |value: &Value| value.text.to_lowercase().replace([' ', '_', '.'], "");
+        let mut words = self.values.iter().filter(|value| matches!(value.meaning, Meaning::Word(_)));
+        let (a, b) = words.find_map(|word| Some((seen.insert(letters(word), word)?, word)))?;
+        Some(format!(
+            "column {} has both {} and {}, which count as different",
+            quoted(&self.title()),
+            quoted(&a.text),
+            quoted(&b.text)
+        ))
     }
 
     /// Adds the row's cell at `place`, or a blank if its table lacks this column.

@@ -1,11 +1,14 @@
 //! Whether a column holds bits, categories or numbers.
 
 use itertools::Itertools;
-use nngen_spec::{Encoding, quoted};
+use nngen_spec::{Encoding, parse_number, quoted};
 
 use super::MOST_CATEGORIES;
 use crate::Error;
 use crate::data::{Column, Data, Meaning, Value};
+
+/// Beyond so many different numbers, a stray word is more likely a slip than a category.
+const FEW_CODES: usize = 12;
 
 #[derive(PartialEq)]
 pub enum Reading {
@@ -19,8 +22,6 @@ pub enum Reading {
 impl Reading {
     /// `known` are the encodings that the spec to go on from has for the column.
     pub fn of(data: &Data, column: &Column, known: &[Encoding], notes: &mut Vec<String>) -> Result<Self, Error> {
-        /// Beyond so many different numbers, a stray word is more likely a slip than a category.
-        const FEW_CODES: usize = 12;
         let (values, title) = (&column.values, quoted(&column.title()));
         let numbers = values.iter().filter_map(Value::number).collect_vec();
         let reading = match known.first() {
@@ -56,9 +57,24 @@ impl Reading {
                 data.file
             )));
         }
-        if reading == Self::Categories && values.len() > FEW_CODES && values.len() * 10 > column.codes.len() * 9 {
-            notes.push(format!("column {title} has a category for nearly every row; see --ignore"));
+        if reading == Self::Categories {
+            notes.extend(column.lookalikes().or_else(|| unlikely_categories(column)));
         }
         Ok(reading)
+    }
+}
+
+fn unlikely_categories(column: &Column) -> Option<String> {
+    let (values, title) = (&column.values, quoted(&column.title()));
+    let has_unit = |value: &Value| {
+        let number = value.text.trim_matches(|c: char| !c.is_ascii_digit());
+        value.number().is_none() && parse_number(&number.replace(',', ".")).is_ok()
+    };
+    if values.len() > FEW_CODES && values.len() * 10 > column.codes.len() * 9 {
+        Some(format!("column {title} has a category for nearly every row; see --ignore"))
+    } else if !column.is_categorical && values.iter().all(has_unit) {
+        Some(format!("column {title} is read as categories, because {} is not a bare number", quoted(&values[0].text)))
+    } else {
+        None
     }
 }

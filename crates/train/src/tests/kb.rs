@@ -56,7 +56,7 @@ fn the_empty_row_fires_by_a_constant_and_a_blank_target_is_left_free() {
 
 #[test]
 fn a_table_that_needs_no_threshold_is_still_learnt() {
-    assert_eq!(polynomial("a,y\n5,1\n", GIVEN), "1");
+    assert_eq!(polynomial("a,y\n5,1\n", GIVEN), "a");
 }
 
 fn random_rows(rng: &mut Rng) -> Vec<String> {

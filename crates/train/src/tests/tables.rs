@@ -89,3 +89,16 @@ fn a_doubtful_table_is_refused_with_the_cause() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn a_reading_that_may_be_a_slip_is_noted() {
+    for (text, expected) in [
+        ("a,y\nRed,0\nred.,1\n", "column `a` has both `Red` and `red.`"),
+        ("a,y\n0,Cat\n1,cat\n", "column `y` has both `Cat` and `cat`"),
+        ("a,y\n1.5 kg,0\n2 kg,1\n", "`1.5 kg` is not a bare number"),
+        ("a,y\n0,0\n1,1\nl,1\n", "categories, because of `l` on line 4"),
+    ] {
+        let notes = learnt(text, &tlu_plan(Rule::Exact)).notes;
+        assert!(notes.len() == 1 && notes[0].contains(expected), "{notes:?}");
+    }
+}
