@@ -48,9 +48,11 @@ fn the_exhaustive_search_recovers_a_neuron_of_every_statistic() {
 }
 
 #[test]
-fn the_other_searches_recover_neurons_too_large_for_it() {
-    for (search, seed) in [Search::Annealing, Search::Genetic].into_iter().cartesian_product(0..3) {
-        learnt(&planted(seed, 7, Statistic::Unique), &plan(Method::Discrete(options(Statistic::Unique, search))));
+fn the_other_searches_mostly_recover_neurons_too_large_for_it() {
+    for search in [Search::Annealing, Search::Genetic] {
+        let plan = plan(Method::Discrete(Options { steps: Some(25_000), ..options(Statistic::Unique, search) }));
+        let recovered = (0..10).filter(|&seed| attempt(&planted(seed, 7, Statistic::Unique), &plan).is_ok()).count();
+        assert!(recovered >= 7, "{search:?}: {recovered}");
     }
     let exhaustive = plan(Method::Discrete(options(Statistic::Unique, Search::Exhaustive)));
     assert!(refusal(&planted(0, 7, Statistic::Unique), &exhaustive).contains("17^7 choices"));

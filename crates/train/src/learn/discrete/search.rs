@@ -41,9 +41,9 @@ impl<'a> Searcher<'a> {
 
     /// Simulated annealing, in several runs from a fresh start.
     pub fn anneal(&mut self, steps: usize) {
-        const HOT: f64 = 0.08;
-        const COLD: f64 = 0.002;
-        let runs = (steps / (600 * self.best.len())).max(1);
+        const HOT: f64 = 0.05;
+        const COLD: f64 = 0.01;
+        let runs = (steps / (150 * self.best.len())).max(1);
         for _ in 0..runs {
             let mut shifts = self.random_shifts();
             let mut cost = self.cost(&shifts);
@@ -63,8 +63,8 @@ impl<'a> Searcher<'a> {
 
     /// A genetic search, in which a child of two good parents replaces the worst of the population.
     pub fn evolve(&mut self, steps: usize) {
-        const POPULATION: usize = 48;
-        let runs = (steps / (1200 * self.best.len())).max(1);
+        const POPULATION: usize = 16;
+        let runs = (steps / (200 * self.best.len())).max(1);
         for run in 0..runs {
             let founder = |index| {
                 let shifts = if (run, index) == (0, 0) { self.best.clone() } else { self.random_shifts() };
