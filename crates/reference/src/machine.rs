@@ -53,7 +53,7 @@ impl<W: Word> Machine<W> {
         let rows = self.program.layout.rows;
         if self.filled == rows {
             for past in &self.program.pasts {
-                self.store[past.start..][..past.length + rows].rotate_left(rows);
+                W::move_down(&mut self.store[past.start..][..past.length + rows], rows);
             }
             self.filled = 0;
         }

@@ -36,10 +36,11 @@ impl<W: Word> Store<W> {
         for left in corners(width) {
             let starts: [usize; SIDE] = std::array::from_fn(|column| start(left + column));
             for top in corners(height) {
-                let tile = std::array::from_fn(|row| {
+                let mut tile: [[W; SIDE]; SIDE] = std::array::repeat(std::array::repeat(W::zero()));
+                for (row, narrowed) in tile.iter_mut().enumerate() {
                     let values = &rows[(top + row) * width + left..][..SIDE];
-                    std::array::from_fn(|column| narrow(&values[column]))
-                });
+                    narrowed.iter_mut().zip(values).for_each(|(narrowed, value)| *narrowed = narrow(value));
+                }
                 for (start, column) in starts.iter().zip(&W::transpose(tile)) {
                     store[start + top..][..SIDE].clone_from_slice(column);
                 }

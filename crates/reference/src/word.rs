@@ -33,6 +33,8 @@ pub trait Word:
     fn small(&self) -> Option<i64>;
     /// The nearest float.
     fn float(&self) -> f64;
+    /// Moves values toward the start, leaving anything at the end.
+    fn move_down(values: &mut [Self], by: usize);
 
     #[inline]
     fn zero() -> Self {
@@ -54,7 +56,7 @@ pub trait Word:
     }
 }
 
-macro_rules! primitive_conversions {
+macro_rules! primitive_methods {
     () => {
         fn fit(value: &Int) -> Option<Self> {
             value.try_into().ok()
@@ -71,11 +73,14 @@ macro_rules! primitive_conversions {
         fn float(&self) -> f64 {
             *self as f64
         }
+        fn move_down(values: &mut [Self], by: usize) {
+            values.copy_within(by.., 0);
+        }
     };
 }
 
 impl Word for i16 {
-    primitive_conversions!();
+    primitive_methods!();
 
     /// Interleaving the upper half of a tile with the lower, three times over, transposes it.
     #[cfg(target_arch = "x86_64")]
@@ -98,15 +103,15 @@ impl Word for i16 {
 }
 
 impl Word for i32 {
-    primitive_conversions!();
+    primitive_methods!();
 }
 
 impl Word for i64 {
-    primitive_conversions!();
+    primitive_methods!();
 }
 
 impl Word for i128 {
-    primitive_conversions!();
+    primitive_methods!();
 }
 
 impl Word for Int {
@@ -124,5 +129,8 @@ impl Word for Int {
     #[inline]
     fn float(&self) -> f64 {
         self.to_f64().value()
+    }
+    fn move_down(values: &mut [Self], by: usize) {
+        values.rotate_left(by);
     }
 }

@@ -71,6 +71,7 @@ fn a_fault_is_named_with_its_place() {
         ("2,2,3", "`2` does not fit `skin_rash`"),
         ("1,2,99999999999999999999999", "does not fit"),
         ("1,2.5,3", "`2.5` is not a whole number"),
+        ("1,2.000000000000000000001,3", "is not a whole number"),
         ("1,,3", "column `x[0]`: the cell is blank"),
         ("1,NaN,3", "`NaN` is not a number"),
         ("1,yes,3", "`yes` is not a number"),
@@ -125,9 +126,24 @@ fn recorded_columns_become_inputs() {
 }
 
 #[test]
+fn steps_are_met_exactly() {
+    let inputs = "inputs.x = 'i4'\ncolumns.x = { first = -1, steps = [-0.1, 0, 0.3, 0.30000000000000000001] }";
+    let cells = "x\n-5\n-0.100000000000000001\n-0.1\n0\n0.29999999999999999\n3.000000000000000000e-01\n0.31";
+    assert_eq!(read(inputs, cells).concat(), [-1, -1, 0, 1, 1, 2, 3]);
+}
+
+#[test]
 fn scaling_rounds_exactly_in_every_mode() {
-    let cells: Vec<String> =
-        (-45..45).flat_map(|n| [format!("{n}e-1"), format!("{n}.00000000000000000000001")]).collect();
+    let cells: Vec<String> = (-45..45)
+        .flat_map(|n| {
+            [
+                format!("{n}e-1"),
+                format!("{n}.25"),
+                format!("{n}.4999999999999999"),
+                format!("{n}.00000000000000000000001"),
+            ]
+        })
+        .collect();
     for &(word, rounding) in Rounding::ALL {
         for scale in ["0.5", "-2.5", "0.333333333333333333333333333333333333333"] {
             let inputs =

@@ -56,10 +56,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let job = Job { spec: &spec, table, inputs, writer: Writer::new(out, &spec, args.raw.raw)?, progress };
 
-    let mut ports = spec.inputs().iter().chain(&spec.outputs).filter_map(|&id| spec.port_type(id));
-    let written = match ports.all(|ty| ty.bits() < i64::BITS) {
-        true => job.stream::<i64>(Reference::par_run),
-        false => job.stream::<Int>(Reference::par_run),
+    let ports = spec.inputs().iter().chain(&spec.outputs).filter_map(|&id| spec.port_type(id));
+    let written = match ports.map(|ty| ty.bits()).max() {
+        Some(..16) => job.stream::<i16>(Reference::par_run),
+        Some(..64) => job.stream::<i64>(Reference::par_run),
+        _ => job.stream::<Int>(Reference::par_run),
     };
     written?.with_context(|| format!("cannot write {destination}"))?;
     Ok(files.commit()?)

@@ -4,7 +4,7 @@ use nngen_spec::Number;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, listed, quoted};
-use crate::read::{Decimal, Row, boolean, loosely, parse};
+use crate::read::{Row, boolean, loosely, parse};
 
 /// What the spellings of one category share: `Red` is `red`, `TRUE` is `yes`, and `1.0` is `1`.
 #[derive(PartialEq, Eq, Hash)]
@@ -20,7 +20,7 @@ impl Meaning {
     }
 
     fn of_cell(row: &Row, column: usize) -> Self {
-        Self::new(row.text(column), row.try_decimal(column).ok().map(Decimal::exact))
+        Self::new(row.text(column), row.try_number(column).ok())
     }
 
     fn new(text: &str, number: Option<Number>) -> Self {

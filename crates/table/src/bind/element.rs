@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use nngen_spec::{Encoding, Int, Type};
 
+use super::Value;
 use super::category::Categories;
 use super::scale::{Scale, Steps};
 use crate::error::{Error, quoted};
-use crate::read::{Decimal, Row};
+use crate::read::Row;
 
 pub struct Element {
     pub column: usize,
@@ -21,6 +22,9 @@ pub struct Conversion {
     rule: Rule,
     least: Int,
     greatest: Int,
+    /// The range, and the clamp, as far as 64 bits reach.
+    small_range: [i64; 2],
+    small_clamp: [i64; 2],
 }
 
 enum Rule {
@@ -48,22 +52,28 @@ impl Conversion {
                 Rule::Is(categories.number(&category), categories)
             }
         };
-        Self { rule, least: ty.low(), greatest: ty.high() }
+        let small = |end: &Int| end.small().unwrap_or(if *end < Int::ZERO { i64::MIN } else { i64::MAX });
+        let small_clamp = match &rule {
+            Rule::Scaled(_, Some((low, high))) => [low, high].map(small),
+            _ => [i64::MIN, i64::MAX],
+        };
+        let (least, greatest) = (ty.low(), ty.high());
+        Self { rule, small_range: [&least, &greatest].map(small), small_clamp, least, greatest }
     }
 }
 
 impl Element {
     pub fn read(&self, row: &Row) -> Result<Int, Error> {
-        let (column, Conversion { rule, least, greatest }) = (self.column, &*self.conversion);
+        let (column, Conversion { rule, least, greatest, .. }) = (self.column, &*self.conversion);
         let value = match rule {
             Rule::Plain => self.plain(row)?,
-            Rule::Scaled(scale, None) => scale.apply(row.decimal(column)?),
+            Rule::Scaled(scale, None) => scale.exact(row.number(column)?),
             Rule::Scaled(scale, Some((low, high))) => {
-                scale.apply(row.decimal(column)?).max(low.clone()).min(high.clone())
+                scale.exact(row.number(column)?).max(low.clone()).min(high.clone())
             }
-            Rule::AtLeast(edge) => self.bit(edge.reached(row.decimal(column)?) == 1),
-            Rule::Steps(steps, first) => first + steps.reached(row.decimal(column)?),
-            Rule::Is(number, categories) => self.bit(categories.require(row, column)? == *number),
+            Rule::AtLeast(edge) => self.bit(edge.exact(row.number(column)?) == 1).into(),
+            Rule::Steps(steps, first) => first + steps.exact(row.number(column)?),
+            Rule::Is(number, categories) => self.bit(categories.require(row, column)? == *number).into(),
         };
         if value < *least || value > *greatest || self.ty == Type::Bipolar && value.is_zero() {
             return Err(self.misfit(row, &value));
@@ -71,14 +81,27 @@ impl Element {
         Ok(value)
     }
 
+    /// What `read` gives, where the cell is a simple number that needs no exact arithmetic.
+    pub fn read_simple(&self, row: &Row) -> Option<i64> {
+        let Conversion { rule, small_range: [least, greatest], small_clamp: [low, high], .. } = &*self.conversion;
+        let number = row.simple_number(self.column)?;
+        let value = match rule {
+            Rule::Plain => number.integer()?,
+            Rule::Scaled(scale, _) => scale.estimate(number.float()?)?.max(*low).min(*high),
+            Rule::AtLeast(edge) => self.bit(edge.estimate(number.float()?)? == 1).into(),
+            Rule::Steps(steps, first) => first.small()?.checked_add(steps.estimate(number.float()?)?)?,
+            Rule::Is(..) => return None,
+        };
+        let is_saturated = value == i64::MIN || value == i64::MAX;
+        ((*least..=*greatest).contains(&value) && !is_saturated && (self.ty != Type::Bipolar || value != 0))
+            .then_some(value)
+    }
+
     fn plain(&self, row: &Row) -> Result<Int, Error> {
         if let (Type::Unsigned(1) | Type::Bipolar, Some(set)) = (self.ty, row.boolean(self.column)) {
-            return Ok(self.bit(set));
+            return Ok(self.bit(set).into());
         }
-        let number = match row.decimal(self.column)? {
-            Decimal::Short { digits, exponent: 0 } => return Ok(digits.into()),
-            decimal => decimal.exact(),
-        };
+        let number = row.number(self.column)?;
         if !number.is_int() {
             let (text, name) = (quoted(row.text(self.column)), &self.name);
             let remedy = "round it, or give the input a scale under [columns]";
@@ -87,12 +110,12 @@ impl Element {
         Ok(number.into_parts().0)
     }
 
-    fn bit(&self, set: bool) -> Int {
-        if set { Int::ONE } else { Int::from(-i8::from(self.ty == Type::Bipolar)) }
+    fn bit(&self, set: bool) -> i8 {
+        if set { 1 } else { -i8::from(self.ty == Type::Bipolar) }
     }
 
     fn misfit(&self, row: &Row, value: &Int) -> Error {
-        let (Self { name, ty, .. }, Conversion { rule, least, greatest }) = (self, &*self.conversion);
+        let (Self { name, ty, .. }, Conversion { rule, least, greatest, .. }) = (self, &*self.conversion);
         let text = quoted(row.text(self.column));
         let cell = match rule {
             Rule::Plain => text,

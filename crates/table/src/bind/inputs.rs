@@ -75,12 +75,18 @@ impl Inputs {
 
     /// Appends one row's values.
     pub fn read<T: Value>(&self, row: &Row, values: &mut Vec<T>) -> Result<(), Error> {
-        for (&(column, conversion), element) in self.places.iter().zip(&self.elements) {
-            let key = Key::new(row.bytes(column), conversion);
-            values.push(match key.and_then(|key| self.recent.get(key)) {
-                Some(value) => i64::from(value).into(),
-                None => T::try_from(self.convert(element, row, key)?).ok().expect("the type holds every port"),
-            });
+        let (record, start) = (row.record(), values.len());
+        values.resize(start + self.width(), T::from(0i16));
+        for ((&(column, conversion), element), value) in
+            self.places.iter().zip(&self.elements).zip(&mut values[start..])
+        {
+            let key = record.packed(column).map(|cell| (cell, conversion));
+            let small = key.and_then(|key| self.recent.get(key)).map(i64::from);
+            *value = match small.or_else(|| element.read_simple(row).inspect(|&value| self.remember(key, value))) {
+                Some(small) => T::try_from(small).ok(),
+                None => T::try_from(self.convert(element, row, key)?).ok(),
+            }
+            .expect("the type holds every port");
         }
         Ok(())
     }
@@ -96,11 +102,19 @@ impl Inputs {
         Ok(rows)
     }
 
+    #[cold]
     fn convert(&self, element: &Element, row: &Row, key: Option<Key>) -> Result<Int, Error> {
         let value = element.read(row)?;
-        if let (Some(key), Ok(small)) = (key, i32::try_from(&value)) {
-            self.recent.set(key, small);
+        if let Some(small) = value.small() {
+            self.remember(key, small);
         }
         Ok(value)
+    }
+
+    #[inline]
+    fn remember(&self, key: Option<Key>, value: i64) {
+        if let (Some(key), Ok(value)) = (key, value.try_into()) {
+            self.recent.set(key, value);
+        }
     }
 }

@@ -4,23 +4,14 @@ use std::cell::Cell;
 
 const SLOT_BITS: u32 = 13;
 
-pub struct Recent(Vec<Cell<(Key, i32)>>);
+pub struct Recent(Box<[Cell<(Key, i32)>; 1 << SLOT_BITS]>);
 
-/// A cell's bytes, and the number of the conversion that reads it.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Key(u64, u32);
-
-impl Key {
-    #[inline]
-    pub fn new(cell: &[u8], conversion: u32) -> Option<Self> {
-        // The leading 1 marks the length, and keeps every key apart from an empty slot.
-        (cell.len() < 8).then(|| Self(cell.iter().fold(1, |key, &byte| key << 8 | u64::from(byte)), conversion))
-    }
-}
+/// A packed cell, and the number of the conversion that reads it.
+pub type Key = (u64, u32);
 
 impl Recent {
     pub fn new() -> Self {
-        Self(vec![Cell::default(); 1 << SLOT_BITS])
+        Self(Box::new([const { Cell::new(((0, 0), 0)) }; _]))
     }
 
     #[inline]
@@ -34,7 +25,7 @@ impl Recent {
     }
 
     #[inline]
-    fn slot(&self, Key(cell, conversion): Key) -> &Cell<(Key, i32)> {
+    fn slot(&self, (cell, conversion): Key) -> &Cell<(Key, i32)> {
         let mixed = (cell ^ u64::from(conversion) << 40).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         &self.0[(mixed >> (u64::BITS - SLOT_BITS)) as usize]
     }

@@ -8,7 +8,7 @@ mod row;
 mod table;
 
 pub(crate) use header::loosely;
-pub(crate) use number::{Decimal, boolean, is_value, parse};
+pub(crate) use number::{boolean, is_value, parse};
 pub use row::Row;
 pub use table::Table;
 

@@ -7,25 +7,41 @@ use super::{DecimalMark, Delimiter};
 /// The most digits in a number, and the greatest size of its exponent.
 const MOST_DIGITS: usize = 4000;
 
-/// digits · 10^exponent.
-#[derive(Clone, Debug)]
-pub enum Decimal {
-    Short { digits: i64, exponent: i32 },
-    Long(Number),
+/// digits · 10^exponent, which is a number to its first 18 digits.
+#[derive(Clone, Copy)]
+pub struct Simple {
+    digits: i64,
+    exponent: i32,
+    /// No digit but zeros was dropped.
+    exact: bool,
 }
 
-impl Decimal {
-    pub fn exact(self) -> Number {
-        match self {
-            Decimal::Short { digits, exponent } => times_ten_to(digits.into(), exponent),
-            Decimal::Long(number) => number,
+impl Simple {
+    /// The number, if it is whole.
+    #[inline]
+    pub fn integer(self) -> Option<i64> {
+        let power = 10i64.checked_pow(self.exponent.unsigned_abs()).filter(|_| self.exact)?;
+        match self.exponent {
+            0 => Some(self.digits),
+            1.. => self.digits.checked_mul(power),
+            _ => (self.digits % power == 0).then_some(self.digits / power),
         }
     }
-}
 
-fn times_ten_to(digits: Int, exponent: i32) -> Number {
-    let power = Int::from(10).pow(exponent.unsigned_abs() as usize);
-    if exponent < 0 { Number::from_parts_signed(digits, power) } else { Number::from(digits * power) }
+    /// The number, with a relative error under 10^-15.
+    #[inline]
+    pub fn float(self) -> Option<f64> {
+        const TENS: [f64; 23] = {
+            let (mut tens, mut power) = ([1.0; 23], 1);
+            while power < tens.len() {
+                tens[power] = tens[power - 1] * 10.0;
+                power += 1;
+            }
+            tens
+        };
+        let power = TENS.get(self.exponent.unsigned_abs() as usize)?;
+        Some(if self.exponent < 0 { self.digits as f64 / power } else { self.digits as f64 * power })
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -69,7 +85,34 @@ impl Marks {
         Self { certain, stated: false }
     }
 
-    pub fn parse(self, text: &str) -> Result<Decimal, NotANumber> {
+    /// A number in the commonest forms, `-12.5` and `1.25e-3`, quickly.
+    #[inline]
+    pub fn parse_simple(self, text: &[u8]) -> Option<Simple> {
+        let negative = *text.first()? == b'-';
+        let unsigned = &text[usize::from(negative)..];
+        if !unsigned.first()?.is_ascii_digit() || text.len() > 40 {
+            return None;
+        }
+        let (mut digits, mut exponent, mut exact, mut behind) = (0, 0, true, false);
+        for (place, &byte) in unsigned.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' if digits < 10i64.pow(17) => {
+                    digits = digits * 10 + i64::from(byte - b'0');
+                    exponent -= i32::from(behind);
+                }
+                b'0'..=b'9' if behind => exact &= byte == b'0',
+                _ if Some(byte) == self.certain && !behind => behind = true,
+                b'e' | b'E' => {
+                    exponent += i32::from(str::from_utf8(&unsigned[place + 1..]).ok()?.parse::<i8>().ok()?);
+                    break;
+                }
+                _ => return None,
+            }
+        }
+        Some(Simple { digits: if negative { -digits } else { digits }, exponent, exact })
+    }
+
+    pub fn parse(self, text: &str) -> Result<Number, NotANumber> {
         let (negative, unsigned) = match text.strip_prefix(['-', '\u{2212}']) {
             Some(rest) => (true, rest),
             None => (false, text.strip_prefix('+').unwrap_or(text)),
@@ -98,20 +141,14 @@ impl Marks {
         if whole.len() + fraction.len() > MOST_DIGITS || exponent.unsigned_abs() as usize > MOST_DIGITS {
             return Err(NotANumber::TooLong);
         }
-        let fraction = fraction.trim_end_matches('0');
-        let exponent = exponent - fraction.len() as i32;
-        let append = |value: i64, digit: u8| value.checked_mul(10)?.checked_add(i64::from(digit - b'0'));
-        Ok(match whole.bytes().try_fold(0, append).and_then(|whole| fraction.bytes().try_fold(whole, append)) {
-            Some(digits) => Decimal::Short { digits: if negative { -digits } else { digits }, exponent },
-            None => {
-                let digits: Int = [whole, fraction].concat().parse().expect("these are digits");
-                Decimal::Long(times_ten_to(if negative { -digits } else { digits }, exponent))
-            }
-        })
+        let digits: Int = [whole, fraction].concat().parse().expect("these are digits");
+        let (digits, exponent) = (if negative { -digits } else { digits }, exponent - fraction.len() as i32);
+        let power = Int::from(10).pow(exponent.unsigned_abs() as usize);
+        Ok(if exponent < 0 { Number::from_parts_signed(digits, power) } else { Number::from(digits * power) })
     }
 
     /// A number whose first thousands separator is at this place.
-    fn parse_grouped(self, text: &str, place: usize) -> Result<Decimal, NotANumber> {
+    fn parse_grouped(self, text: &str, place: usize) -> Result<Number, NotANumber> {
         let separator = char::from(text.as_bytes()[place]);
         let (whole, rest) = text.split_at(text.find(if separator == ',' { '.' } else { ',' }).unwrap_or(text.len()));
         if !whole.split(separator).skip(1).all(|group| group.len() == 3 && leading_digits(group).1.is_empty()) {
@@ -127,7 +164,7 @@ fn leading_digits(text: &str) -> (&str, &str) {
 
 /// A number as a spec would write it.
 pub fn parse(text: &str) -> Option<Number> {
-    Marks::POINT.parse(text).ok().map(Decimal::exact)
+    Marks::POINT.parse(text).ok()
 }
 
 /// yes/no or true/false, in any case.

@@ -25,7 +25,7 @@ pub enum Fault {
 pub struct Record {
     /// The line on which it starts, from 1.
     pub line: usize,
-    /// The cells, each followed by one byte.
+    /// The cells, each followed by one byte, then eight more so that any cell can be read as a word.
     text: String,
     /// Where each cell starts, then the length of `text`.
     starts: Vec<u32>,
@@ -40,6 +40,15 @@ impl Record {
     #[inline]
     pub fn bytes(&self, column: usize) -> &[u8] {
         &self.text.as_bytes()[self.span(column)]
+    }
+
+    /// A number that stands for a cell of up to seven bytes and for no other, and is not zero.
+    #[inline]
+    pub fn packed(&self, column: usize) -> Option<u64> {
+        let span = self.span(column);
+        let length = span.end.wrapping_sub(span.start);
+        let word = u64::from_le_bytes(*self.text.as_bytes().get(span.start..)?.first_chunk()?);
+        (length < 8).then(|| word & ((1 << (8 * length)) - 1) | 1 << (8 * length))
     }
 
     #[inline]
@@ -93,8 +102,11 @@ impl<R: BufRead> Records<R> {
             } else {
                 self.split(&mut text);
             }
+            text.extend([0; 8]);
             self.record.text = String::from_utf8(text).map_err(|_| Fault::NotText)?;
-            if self.record.cells().any(|cell| !cell.is_empty()) {
+            if self.record.bytes(0).first().is_some_and(u8::is_ascii_graphic)
+                || self.record.cells().any(|cell| !cell.is_empty())
+            {
                 return Ok(true);
             }
         }
@@ -112,14 +124,20 @@ impl<R: BufRead> Records<R> {
         }
         let delimiter = self.delimiter.byte();
         text.push(delimiter);
+        let length = text.len();
+        text.resize(length.next_multiple_of(64), 0);
         let starts = &mut self.record.starts;
-        starts.resize(memchr::memchr_iter(delimiter, text).count() + 1, 0);
-        // Without a branch: the next cell's start moves along until a delimiter leaves it behind.
-        let mut next = 1;
-        for (after, &byte) in (1..).zip(text.iter()) {
-            starts[next] = after;
-            next += usize::from(byte == delimiter);
+        starts.clear();
+        starts.push(0);
+        for (block, bytes) in (0..).step_by(64).zip(text.as_chunks().0) {
+            let mut places = places_of(delimiter, bytes);
+            starts.extend((0..places.count_ones()).map(|_| {
+                let place = places.trailing_zeros();
+                places &= places - 1;
+                block + place + 1
+            }));
         }
+        text.truncate(length);
     }
 
     /// Reads a record with quotes, which may go on over further lines.
@@ -157,6 +175,15 @@ impl<R: BufRead> Records<R> {
             }
         }
     }
+}
+
+/// A bit for each byte that is the wanted one.
+#[inline]
+fn places_of(wanted: u8, bytes: &[u8; 64]) -> u64 {
+    let found: [u8; 64] = std::array::from_fn(|place| u8::from(bytes[place] == wanted));
+    // The product gathers the low bits of eight bytes in its top byte.
+    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    found.as_chunks().0.iter().rfold(0, |places, eight| places << 8 | gather(eight))
 }
 
 /// Lines that end in LF, CRLF or CR.

@@ -3,7 +3,8 @@
 use nngen_spec::Number;
 
 use super::Table;
-use super::number::{Decimal, boolean};
+use super::number::{Simple, boolean};
+use super::records::Record;
 use crate::error::{Error, quoted};
 
 /// A row, with a cell for every column.
@@ -14,17 +15,20 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     /// The line of the file on which it starts, from 1.
     pub fn line(&self) -> usize {
-        self.table.records.record.line
+        self.record().line
     }
 
     /// A cell without spaces around it. A blank cell is empty.
     pub fn text(&self, column: usize) -> &'a str {
-        self.table.records.record.cell(column)
+        self.record().cell(column)
     }
 
     /// Exactly the number that is written.
     pub fn number(&self, column: usize) -> Result<Number, Error> {
-        self.decimal(column).map(Decimal::exact)
+        self.try_number(column).map_err(|why| match self.text(column) {
+            "" => self.error(column, "the cell is blank; fill it in, or remove the row"),
+            text => self.error(column, format!("{} {why}", quoted(text))),
+        })
     }
 
     /// yes/no or true/false, in any case.
@@ -39,20 +43,20 @@ impl<'a> Row<'a> {
         Error::new(place, problem)
     }
 
-    pub(crate) fn decimal(&self, column: usize) -> Result<Decimal, Error> {
-        self.try_decimal(column).map_err(|why| match self.text(column) {
-            "" => self.error(column, "the cell is blank; fill it in, or remove the row"),
-            text => self.error(column, format!("{} {why}", quoted(text))),
-        })
+    pub(crate) fn try_number(&self, column: usize) -> Result<Number, impl std::fmt::Display> {
+        match self.simple_number(column).and_then(Simple::integer) {
+            Some(integer) => Ok(integer.into()),
+            None => self.table.marks.parse(self.text(column)),
+        }
     }
 
-    pub(crate) fn try_decimal(&self, column: usize) -> Result<Decimal, impl std::fmt::Display> {
-        self.table.marks.parse(self.text(column))
-    }
-
-    /// A cell as it stands in the file.
     #[inline]
-    pub(crate) fn bytes(&self, column: usize) -> &'a [u8] {
-        self.table.records.record.bytes(column)
+    pub(crate) fn record(&self) -> &'a Record {
+        &self.table.records.record
+    }
+
+    #[inline]
+    pub(crate) fn simple_number(&self, column: usize) -> Option<Simple> {
+        self.table.marks.parse_simple(self.record().bytes(column))
     }
 }
