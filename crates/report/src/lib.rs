@@ -1,1 +1,74 @@
 //! A spec and its circuits as one HTML page.
+
+mod chart;
+mod drawing;
+mod formula;
+mod liveness;
+mod signals;
+mod text;
+mod ways;
+
+use nngen_spec::Spec;
+use serde::Serialize;
+use tera::{Context, Tera};
+
+use chart::Chart;
+use drawing::Drawing;
+use liveness::Liveness;
+use signals::{Finding, SignalFacts};
+use ways::{BoardFit, Way};
+
+/// What there is to say about a spec. Serialized, it is the page's facts without its pictures.
+#[derive(Serialize)]
+pub struct Report {
+    name: String,
+    input_elements: usize,
+    neurons: usize,
+    /// The weights, terms and shifts that act on something.
+    connections: usize,
+    findings: Vec<Finding>,
+    ways: Vec<Way>,
+    boards: Vec<BoardFit>,
+    inputs: Vec<SignalFacts>,
+    layers: Vec<SignalFacts>,
+    #[serde(skip)]
+    drawing: Drawing,
+}
+
+impl Report {
+    /// Compiles the spec in several ways, and for every built-in board.
+    pub fn of(spec: &Spec) -> Result<Self, nngen_fold::Error> {
+        let plain = nngen_fold::compile(spec, &Default::default())?.manifest;
+        let (ways, boards) = rayon::join(|| ways::ways(spec, &plain), || ways::boards(spec));
+        let liveness = Liveness::of(spec);
+        let (inputs, layers) = signals::facts(spec, &liveness, &plain.cells_by_signal);
+        let elements = |ids: &[_]| ids.iter().map(|&id| spec.signal(id).len()).sum();
+        let all = spec.order().iter().flat_map(|&id| spec.elements(id));
+        Ok(Self {
+            name: spec.name.clone(),
+            input_elements: elements(spec.inputs()),
+            neurons: elements(spec.order()),
+            connections: all.map(|element| liveness::connections(spec, element).len()).sum(),
+            findings: signals::findings(spec, &liveness),
+            drawing: Drawing::of(spec, &liveness),
+            ways,
+            boards,
+            inputs,
+            layers,
+        })
+    }
+
+    /// One page that needs no other file, no network and no scripts.
+    pub fn to_html(&self) -> String {
+        let mut tera = Tera::new();
+        tera.register_filter("short", |number: f64, _: tera::Kwargs, _: &tera::State| text::short(number));
+        tera.register_filter("grouped", |count: usize, _: tera::Kwargs, _: &tera::State| text::grouped(count));
+        let mut context = Context::from_serialize(self).expect("a report is plain data");
+        context.insert("drawing", &self.drawing);
+        context.insert("chart", &Chart::of(&self.ways));
+        context.insert("style", include_str!("../templates/report.css"));
+        let escape = true;
+        tera.render_str(include_str!("../templates/report.html.tera"), &context, escape)
+            .unwrap_or_else(|error| panic!("the built-in template is broken: {error}"))
+    }
+}

@@ -1,1 +1,61 @@
+//! `nngen report`.
 
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, repo};
+
+fn facts(sandbox: &Sandbox, spec: &str) -> Value {
+    serde_json::from_str(&sandbox.ok(&["report", spec, "--json", "-o", "page.html"])).unwrap()
+}
+
+#[test]
+fn dead_neurons_and_unused_inputs_are_found() {
+    let sandbox = Sandbox::new();
+    let spec = "outputs = ['y']\ninputs = { x = 'u2[4]', spare = 'bit' }
+        neurons.h = { kind = 'tlu', inputs = ['x'], threshold = 2, weights = [[1, -2, 0, 0], [0, 0, -1, 0], [0, 0, 0, 1]] }
+        neurons.y = { kind = 'dense', inputs = ['h'], weights = [3, 1, 0], bias = -1 }";
+    let facts = facts(sandbox.write("net.toml", spec), "net.toml");
+    let findings = json!([
+        { "what": "Unused inputs", "count": 3, "names": "x[2..4], spare" },
+        { "what": "Constant neurons", "count": 1, "names": "h[1]" },
+        { "what": "Neurons that no output depends on", "count": 1, "names": "h[2]" },
+    ]);
+    assert_eq!(facts["findings"], findings);
+    assert_eq!(facts["layers"][0]["rows"][0]["formula"], "x[0] − 2·x[1] ≥ 2");
+    assert_eq!(facts["layers"][1]["rows"][0]["formula"], "3·h[0] + h[1] − 1");
+    assert_eq!(facts["layers"][1]["range"], "−1 to 2");
+    assert!(sandbox.read("page.html").contains("x[2..4], spare"));
+}
+
+#[test]
+fn each_way_is_what_its_options_compile_to() {
+    let (sandbox, spec) = (Sandbox::new(), repo("bench/workloads/relu_wine.toml"));
+    let spec = spec.to_str().unwrap();
+    let facts = facts(&sandbox, spec);
+    let ways = facts["ways"].as_array().unwrap();
+    assert!(ways.len() >= 3, "{ways:?}");
+    for way in ways {
+        let flags = way["flags"].as_str().unwrap().split_whitespace();
+        let args: Vec<_> = ["compile", spec, "--json"].into_iter().chain(flags).collect();
+        let manifest: Value = serde_json::from_str(&sandbox.ok(&args)).unwrap();
+        assert_eq!((&way["cells"], &way["interval"]), (&manifest["estimated_cells"], &manifest["interval"]));
+    }
+    let boards = facts["boards"].as_array().unwrap();
+    let icebreaker = boards.iter().find(|board| board["name"] == "icebreaker").unwrap();
+    assert!((1..=5280).contains(&icebreaker["build"]["cells"].as_u64().unwrap()));
+}
+
+#[test]
+fn the_page_stands_alone_and_names_stay_text() {
+    let sandbox = Sandbox::new();
+    let neuron = "neurons.y = { kind = 'tlu', inputs = ['x', 'prev(y)'], weights = [1, -1], fires = '<' }";
+    sandbox.write(
+        "net.toml",
+        format!("name = '</title><script>{{{{ a }}}}'\noutputs = ['y']\ninputs.x = 'bit'\n{neuron}"),
+    );
+    let written = sandbox.ok(&["report", "net.toml"]);
+    let page = sandbox.read(written.trim().strip_prefix("wrote ").unwrap());
+    assert!(page.contains("&lt;script&gt;{{ a }}") && page.contains("x − prev(y) &lt; 0"), "{page}");
+    assert!(["<script", "src=", "://", "url("].iter().all(|outside| !page.contains(outside)));
+    sandbox.fails(&["report", "net.toml", "-o", "net.toml"]);
+}

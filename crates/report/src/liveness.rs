@@ -1,0 +1,88 @@
+//! Which elements have no effect on the outputs.
+
+use nngen_spec::{Neuron, Number, Ref, SignalId, Spec, Type};
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Live,
+    /// The same for every input.
+    Constant,
+    /// No output depends on it.
+    Unused,
+}
+
+/// What interval arithmetic and the connections show. An element that they leave live may still be dead.
+pub struct Liveness {
+    /// By signal, then by index.
+    ranges: Vec<Vec<(Number, Number)>>,
+    used: Vec<Vec<bool>>,
+}
+
+impl Liveness {
+    pub fn of(spec: &Spec) -> Self {
+        let ranges = ranges(spec);
+        let mut used: Vec<_> = spec.signals.iter().map(|signal| vec![false; signal.len()]).collect();
+        let mut wanted: Vec<Ref> = spec.outputs.iter().flat_map(|&id| spec.elements(id)).collect();
+        while let Some(element) = wanted.pop() {
+            let (low, high) = &ranges[element.signal.0][element.index];
+            if !std::mem::replace(&mut used[element.signal.0][element.index], true) && low != high {
+                wanted.extend(connections(spec, element).into_iter().map(|(read, _)| read));
+            }
+        }
+        Self { ranges, used }
+    }
+
+    pub fn range(&self, element: Ref) -> &(Number, Number) {
+        &self.ranges[element.signal.0][element.index]
+    }
+
+    pub fn status(&self, element: Ref) -> Status {
+        match self.range(element) {
+            (low, high) if low == high => Status::Constant,
+            _ if self.used[element.signal.0][element.index] => Status::Live,
+            _ => Status::Unused,
+        }
+    }
+}
+
+/// The spec's ranges, narrowed to the compiler's wherever a value can be made an output to ask for them.
+fn ranges(spec: &Spec) -> Vec<Vec<(Number, Number)>> {
+    let stated = |id: SignalId| (0..spec.signal(id).len()).map(|index| spec.range(id, index)).collect();
+    let mut ranges: Vec<Vec<_>> = spec.ids().map(stated).collect();
+    let mut network = spec.clone().into_network();
+    network.outputs = spec.order().iter().copied().filter(|&id| spec.port_type(id).is_some()).collect();
+    let Some(graph) = Spec::new(network).ok().and_then(|all| nngen_graph::lower(&all).ok()) else { return ranges };
+    for (id, nodes) in &graph.outputs {
+        let is_bipolar = spec.port_type(*id) == Some(Type::Bipolar);
+        for (range, &node) in ranges[id.0].iter_mut().zip(nodes) {
+            let value = |wire: &nngen_spec::Int| Number::from(if is_bipolar { wire * 2 - 1 } else { wire.clone() });
+            *range = (value(&graph[node].low).max(range.0.clone()), value(&graph[node].high).min(range.1.clone()));
+        }
+    }
+    ranges
+}
+
+/// What an element reads to any effect, with the weight where there is one.
+pub fn connections(spec: &Spec, element: Ref) -> Vec<(Ref, Option<&Number>)> {
+    static EXCITES: Number = Number::ONE;
+    static INHIBITS: Number = Number::NEG_ONE;
+    let row = element.index;
+    let mut reads: Vec<_> = match spec.signal(element.signal).as_neuron() {
+        None => Vec::new(),
+        Some(Neuron::Tlu(nngen_spec::Tlu { sums, .. }) | Neuron::Dense(nngen_spec::Dense { sums, .. })) => {
+            sums.inputs.iter().copied().zip(sums.weights[row].iter().map(Some)).collect()
+        }
+        Some(Neuron::KobylarzBradley(neuron)) => {
+            neuron.terms.iter().flat_map(|term| term.bits.iter().map(|&bit| (bit, Some(&term.weight)))).collect()
+        }
+        Some(Neuron::McCullochPitts(neuron)) => {
+            let excitatory = neuron.excitatory.iter().map(|&bit| (bit, Some(&EXCITES)));
+            excitatory.chain(neuron.inhibitory.iter().map(|&bit| (bit, Some(&INHIBITS)))).collect()
+        }
+        Some(neuron) => neuron.refs().map(|read| (read, None)).collect(),
+    };
+    reads.retain(|(_, weight)| !weight.is_some_and(Number::is_zero));
+    reads
+}

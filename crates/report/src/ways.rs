@@ -1,0 +1,120 @@
+//! The ways to build a spec, and the boards that they fit.
+
+use itertools::Itertools;
+use nngen_board::{Board, Target, Wiring, choose, shell_cells};
+use nngen_design::{Manifest, Options, Style, Timing};
+use nngen_spec::Spec;
+use rayon::prelude::*;
+use serde::Serialize;
+
+const CLOCKS: [f64; 4] = [25.0, 50.0, 100.0, 200.0];
+const INTERVALS: [u32; 5] = [4, 16, 64, 256, 1024];
+/// Folded designs are pipelined for this clock, as a build would do.
+const FOLDED_CLOCK: f64 = 50.0;
+
+/// One circuit, by the compiler's estimates for the default part.
+#[derive(Serialize)]
+pub struct Way {
+    pub kind: &'static str,
+    /// The flags that make it.
+    pub flags: String,
+    pub cells: usize,
+    rams: usize,
+    mhz: f64,
+    latency: u32,
+    interval: u32,
+    pub samples_per_second: f64,
+    /// The boards with room for it and the serial shell.
+    fits: Vec<String>,
+}
+
+/// Each distinct circuit, from the fewest cells up.
+pub fn ways(spec: &Spec, plain: &Manifest) -> Vec<Way> {
+    let readable = ("readable", "--style readable".into(), Options { style: Style::Readable, ..Options::default() });
+    let clocked = |mhz| Options { timing: Timing::Clock(mhz), ..Options::default() };
+    let faster = CLOCKS.into_iter().filter(|&mhz| mhz > plain.estimated_mhz);
+    let pipelined = faster.map(|mhz| ("pipelined", format!("--clock {mhz}"), clocked(mhz)));
+    let folded = INTERVALS.map(|cycles| {
+        let flags = format!("--interval {cycles} --clock {FOLDED_CLOCK}");
+        ("folded", flags, Options { interval: Some(cycles), ..clocked(FOLDED_CLOCK) })
+    });
+    let tries = pipelined.chain(folded).chain([readable]).collect_vec();
+
+    let boards = Board::built_in();
+    let compile = |(kind, flags, options): (_, _, Options)| {
+        // Flags that the compiler refuses are no way to build it, nor is an interval of which it makes no use.
+        let manifest = nngen_fold::compile(spec, &options).ok()?.manifest;
+        (options.interval.is_none() || manifest.interval > 1).then(|| Way::new(kind, flags, &manifest, &boards))
+    };
+    let others: Vec<Way> = tries.into_par_iter().filter_map(compile).collect();
+    let all = [Way::new("plain", String::new(), plain, &boards)].into_iter().chain(others);
+    all.unique_by(|way| (way.cells, way.rams, way.latency, way.interval)).sorted_by_key(|way| way.cells).collect()
+}
+
+impl Way {
+    fn new(kind: &'static str, flags: String, manifest: &Manifest, boards: &[Board]) -> Self {
+        let (cells, rams) = (manifest.estimated_cells, manifest.estimated_rams);
+        let has_room = |board: &&Board| with_shell(manifest) <= board.part.cells() && rams <= board.part.rams();
+        Self {
+            kind,
+            flags,
+            cells,
+            rams,
+            mhz: manifest.estimated_mhz,
+            latency: manifest.latency,
+            interval: manifest.interval,
+            samples_per_second: manifest.estimated_mhz * 1e6 / f64::from(manifest.interval.max(1)),
+            fits: boards.iter().filter(has_room).map(|board| board.name.clone()).collect(),
+        }
+    }
+}
+
+fn with_shell(manifest: &Manifest) -> usize {
+    manifest.estimated_cells + shell_cells(&manifest.ports, manifest.options.interface)
+}
+
+/// What `build --board` starts from.
+#[derive(Serialize)]
+pub struct BoardFit {
+    name: String,
+    title: String,
+    part: String,
+    part_cells: usize,
+    part_rams: usize,
+    build: Option<Build>,
+    refusal: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Build {
+    /// With the shell.
+    cells: usize,
+    rams: usize,
+    mhz: f64,
+    interval: u32,
+    samples_per_second: f64,
+}
+
+pub fn boards(spec: &Spec) -> Vec<BoardFit> {
+    let fit = |board: Board| {
+        let target =
+            Target { board: board.clone(), options: Options::default(), wiring: Wiring::Serial { baud: None } };
+        let build = choose(spec, &target).map(|choice| Build {
+            cells: with_shell(&choice.design.manifest),
+            rams: choice.design.manifest.estimated_rams,
+            mhz: choice.clocking.mhz(),
+            interval: choice.design.manifest.interval,
+            samples_per_second: choice.rate() * 1e6,
+        });
+        BoardFit {
+            part: board.part_name().to_uppercase(),
+            part_cells: board.part.cells(),
+            part_rams: board.part.rams(),
+            name: board.name,
+            title: board.title,
+            refusal: build.as_ref().err().map(ToString::to_string),
+            build: build.ok(),
+        }
+    };
+    Board::built_in().into_par_iter().map(fit).collect()
+}
