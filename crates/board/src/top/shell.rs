@@ -9,7 +9,7 @@ use super::{Top, bits_for, clock_module, connect, constrain_oscillator, is_clock
 use crate::{Board, Choice, Error, SerialPins};
 
 /// The UART, the checksums, the greeting and the power-on reset.
-const FIXED_CELLS: usize = 200;
+const FIXED_CELLS: usize = 160;
 /// The cycles that the shell adds to the core's own, with some to spare.
 const HANDOVER_CYCLES: u32 = 8;
 /// How much slower than the host's the board's bits may be.
