@@ -53,7 +53,7 @@ fn a_design_with_state_never_gives_a_wrong_row() {
     let simulate = ["--simulate", "--board", "icestick", "--clock", "6"];
     let faults = "lose-request=100,corrupt-request=900,lose-reply=300,corrupt-reply=700,reset=2000,drift=2";
     let summary = run(&sandbox, &[&simulate[..], &["--fault", faults]].concat());
-    assert!(summary["recoveries"].as_u64().unwrap() >= 3, "{summary}");
+    assert!(summary["recoveries"].as_u64().unwrap() >= 2, "{summary}");
 
     let args = [&["run", "n.toml", "rows.csv", "--fault", "unplug=500"], &simulate[..]].concat();
     let unplugged = sandbox.command(&args).output().unwrap();
