@@ -165,7 +165,7 @@ class Peer(Generic[V]):
         for i, state in enumerate(states):
             low, high = self.bounds(state)
             rivals = [other for other in states[:i] if self.overlaps(other, low, high)]
-            others: list[V | int] = [*rivals, reference] if low <= reference <= high else rivals
+            others: list[V | int] = [*rivals, reference] if low <= reference <= high else [*rivals]
             bits.append(self.logic("&", [self.compare(state, "!=", other) for other in others]))
         return bits
 

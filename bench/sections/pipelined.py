@@ -1,5 +1,6 @@
-"""MHz per cell after routing on the HX8K: ours at a few clocks, against alkaid's best number of stages."""
+"""MHz per cell after routing on the HX8K: our best clock against alkaid's best number of stages."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -7,28 +8,31 @@ from harness.bench import Bench
 from harness.circuits import Circuit, best_variant, ours, theirs
 from harness.results import Result, Series, figure, table
 
-CLOCKS = (100, 140, 180)
+CLOCKS = (100, 140, 180, 230, 300, 400)
 STAGES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
-PATIENCE = 2  # stage counts that are tried past the best so far
-
-
-def alkaid_pipelines(workload: Path) -> list[Circuit]:
-    variant, flags = best_variant("alkaid", workload)
-    found: list[Circuit] = []
-    for stages in STAGES:
-        found.append(theirs("alkaid", workload, variant, flags, stages))
-        if found[-1].mhz is None or best(found) not in found[-PATIENCE:]:
-            break
-    return found
-
-
-def pipelines(nngen: Path, job: tuple[Path, int | None]) -> list[Circuit]:
-    workload, clock = job
-    return [ours(nngen, workload, "--clock", str(clock))] if clock else alkaid_pipelines(workload)
+PATIENCE = 2  # settings that are tried past the best so far
 
 
 def best(circuits: list[Circuit]) -> Circuit:
     return max(circuits, key=lambda circuit: circuit.mhz_per_cell)
+
+
+def climb(circuits: Iterator[Circuit]) -> list[Circuit]:
+    """Takes ever deeper pipelines until they stop gaining, or fitting."""
+    found: list[Circuit] = []
+    for circuit in circuits:
+        found.append(circuit)
+        if circuit.mhz is None or best(found).mhz_per_cell > best(found[-PATIENCE:]).mhz_per_cell:
+            break
+    return found
+
+
+def pipelines(nngen: Path, job: tuple[Path, str]) -> list[Circuit]:
+    workload, side = job
+    if side == "nngen":
+        return climb(ours(nngen, workload, "--clock", str(clock)) for clock in CLOCKS)
+    variant, flags = best_variant(side, workload)
+    return climb(theirs(side, workload, variant, flags, stages) for stages in STAGES)
 
 
 def shown(circuit: Circuit) -> str:
@@ -36,23 +40,26 @@ def shown(circuit: Circuit) -> str:
 
 
 def run(bench: Bench) -> Result:
-    jobs = [(workload, clock) for clock in (None, *CLOCKS) for workload in bench.workloads()]
+    jobs = [(workload, side) for side in ("alkaid", "nngen") for workload in bench.workloads()]
     circuits = dict(zip(jobs, bench.map(partial(pipelines, bench.nngen), jobs)))
     series = Series("Pipelined MHz per cell over alkaid's", {})
     rows, missed, errors = [], [], []
     for workload in bench.workloads():
-        mine, other = [circuits[workload, clock][0] for clock in CLOCKS], best(circuits[workload, None])
-        if best(mine).mhz and other.mhz:
-            series.ratios[workload] = best(mine).mhz_per_cell / other.mhz_per_cell
-        missed += [f"{workload.stem} at {clock}" for clock, each in zip(CLOCKS, mine) if (each.mhz or 0) < clock]
-        errors += [(each.estimate or 0) / each.cells - 1 for each in mine]
-        rows.append([workload.stem, *map(shown, [*mine, other]), figure(series.ratios.get(workload), 2)])
+        tried = circuits[workload, "nngen"]
+        first, mine, other = tried[0], best(tried), best(circuits[workload, "alkaid"])
+        if mine.mhz and other.mhz:
+            series.ratios[workload] = mine.mhz_per_cell / other.mhz_per_cell
+        if (first.mhz or 0) < CLOCKS[0]:
+            missed.append(workload.stem)
+        errors += [(circuit.estimate or 0) / circuit.cells - 1 for circuit in tried]
+        designs = [shown(first), f"{shown(mine)} (`{mine.label}`)", shown(other)]
+        rows.append([workload.stem, *designs, figure(series.ratios.get(workload), 2)])
     if not rows:
         return Result([])
-    header = ["workload", *(f"`--clock {clock}`" for clock in CLOCKS), "alkaid's best", "ratio of the best"]
+    header = ["workload", f"`--clock {CLOCKS[0]}`", "nngen's best", "alkaid's best", "ratio of MHz per cell"]
     notes = [
         series.summary(False),
-        f"- Clocks missed: {', '.join(missed) or 'none'}",
+        f"- Below {CLOCKS[0]} MHz at `--clock {CLOCKS[0]}`: {', '.join(missed) or 'none'}",
         f"- Furthest estimate of cells: {max(errors, key=abs):+.1%}",
     ]
     key = "Cells / MHz / cycles of latency. A design without MHz does not fit, or was not routed."
