@@ -149,6 +149,16 @@ fn packed_weights_with_a_scale_for_each_block() {
 }
 
 #[test]
+fn an_integer_matrix_product_is_rescaled_and_saturated() {
+    let (input, output) = (|| [scalar(0.5), typed(2, &[], &[100])], || [scalar(2.0), typed(3, &[], &[-3])]);
+    let weights = [typed(3, &[2, 1], &[101, -6]), scalar(0.25), typed(3, &[], &[1])];
+    let operands = input().into_iter().chain(weights).chain(output());
+    let model = Builder::new(2).node("QuantizeLinear", input()).node("QLinearMatMul", operands);
+    let spec = model.node("DequantizeLinear", output()).spec("");
+    assert_eq!(run(&spec, &[vec![1.0, 0.0], vec![1.5, 2.0], vec![40.0, 0.0]]), [24.0, 34.0, 260.0]);
+}
+
+#[test]
 fn integer_sums_that_are_only_clipped() {
     for (low, high) in [(0.0, 1e9), (-1e9, 2.5), (-1.5, 3.0)] {
         let spec = Builder::new(1).matmul(1, &[-0.5]).node("Clip", [scalar(low), scalar(high)]).spec("i5");
