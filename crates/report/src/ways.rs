@@ -1,8 +1,8 @@
 //! The ways to build a spec, and the boards that they fit.
 
 use itertools::Itertools;
-use nngen_board::{Board, Target, Wiring, choose, shell_cells};
-use nngen_design::{Manifest, Options, Style, Timing};
+use nngen_board::{Board, Error, Target, Wiring, choose, shell_cells};
+use nngen_design::{Interface, Manifest, Options, Style, Timing};
 use nngen_spec::Spec;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -11,6 +11,7 @@ const CLOCKS: [f64; 4] = [25.0, 50.0, 100.0, 200.0];
 const INTERVALS: [u32; 5] = [4, 16, 64, 256, 1024];
 /// Folded designs are pipelined for this clock, as a build would do.
 const FOLDED_CLOCK: f64 = 50.0;
+const WIDE_INPUT_BITS: usize = 256;
 
 /// One circuit, by the compiler's estimates for the default part.
 #[derive(Serialize)]
@@ -38,7 +39,13 @@ pub fn ways(spec: &Spec, plain: &Manifest) -> Vec<Way> {
         let flags = format!("--interval {cycles} --clock {FOLDED_CLOCK}");
         ("folded", flags, Options { interval: Some(cycles), ..clocked(FOLDED_CLOCK) })
     });
-    let tries = pipelined.chain(folded).chain([readable]).collect_vec();
+    // Wide inputs cost more flip-flops to hold than cycles to take in one element at a time.
+    let serial = (plain.ports.input_bits() >= WIDE_INPUT_BITS).then(|| {
+        let cycles = 2 * plain.ports.input_elements().next_power_of_two() as u32;
+        let flags = format!("--interface serial --interval {cycles} --clock {FOLDED_CLOCK}");
+        ("folded", flags, Options { interface: Interface::Serial, interval: Some(cycles), ..clocked(FOLDED_CLOCK) })
+    });
+    let tries = pipelined.chain(folded).chain(serial).chain([readable]).collect_vec();
 
     let boards = Board::built_in();
     let compile = |(kind, flags, options): (_, _, Options)| {
@@ -112,7 +119,10 @@ pub fn boards(spec: &Spec) -> Vec<BoardFit> {
             part_rams: board.part.rams(),
             name: board.name,
             title: board.title,
-            refusal: build.as_ref().err().map(ToString::to_string),
+            refusal: build.as_ref().err().map(|error| match error {
+                Error::NoRoom { cause, .. } => format!("does not fit: {cause}"),
+                other => other.to_string(),
+            }),
             build: build.ok(),
         }
     };

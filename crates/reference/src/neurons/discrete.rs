@@ -88,11 +88,7 @@ impl<W: Word> Discrete<W> {
                 states.sort_unstable();
                 states[states.len() / 2].clone() + states[(states.len() - 1) / 2].clone()
             }
-            Statistic::Unique => {
-                let mut unique = W::zero();
-                tally(states, counts, |_, _| unique += W::from(true));
-                unique
-            }
+            Statistic::Unique => W::fit_small(unique(states, counts)).expect("the word holds the number of states"),
             Statistic::Mode => {
                 let mut mode = (W::zero(), 0);
                 tally(states, counts, |state, count| {
@@ -153,6 +149,20 @@ impl<W: Word> Unit<W> for Discrete<W> {
 
 fn total<W: Word>(values: impl Iterator<Item = W>) -> W {
     values.fold(W::zero(), |sum, value| sum + value)
+}
+
+/// How many states differ.
+fn unique<W: Word>(states: &mut [W], counts: &mut Vec<usize>) -> i64 {
+    // Where all lie within 64 of the least, one bit stands for each.
+    let least = states.iter().cloned().min().and_then(|least| least.small());
+    let bit =
+        |state: &W| u32::try_from(state.small()?.checked_sub(least?)?).ok().and_then(|place| 1u64.checked_shl(place));
+    if let Some(seen) = states.iter().try_fold(0, |seen, state| Some(seen | bit(state)?)) {
+        return seen.count_ones().into();
+    }
+    let mut unique = 0;
+    tally(states, counts, |_, _| unique += 1);
+    unique
 }
 
 /// Visits each distinct state with how often it occurs, from the smallest up. `counts` is room to work in.

@@ -34,7 +34,7 @@ impl Expected {
         let with_classes = |(column, shown): (usize, Shown)| {
             let mut known = Categories::default();
             if let Content::Classes(classes) = &shown.content {
-                classes.all().for_each(|name| _ = known.add(name));
+                classes.names.iter().for_each(|name| _ = known.add(name));
             }
             (column, shown, known)
         };
@@ -63,7 +63,7 @@ impl Expected {
                     (!agrees).then(|| scaled(value.clone(), scale, offset))
                 }
                 Content::Classes(classes) => {
-                    let name = classes.name(outputs);
+                    let name = classes.names[classes.pick(outputs)].as_str();
                     (text != as_text(name) && known.find(row, column) != known.number(name)).then(|| name.to_string())
                 }
             };

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::category::Categories;
 use super::element::{Conversion, Element};
 use super::locate::{Wanted, locate};
-use super::recent::{Key, Recent};
+use super::recent::{Recent, UNKNOWN};
 use super::{Value, shown};
 use crate::error::Error;
 use crate::read::{Row, Table};
@@ -75,18 +75,30 @@ impl Inputs {
 
     /// Appends one row's values.
     pub fn read<T: Value>(&self, row: &Row, values: &mut Vec<T>) -> Result<(), Error> {
-        let (record, start) = (row.record(), values.len());
-        values.resize(start + self.width(), T::from(0i16));
-        for ((&(column, conversion), element), value) in
-            self.places.iter().zip(&self.elements).zip(&mut values[start..])
+        let (cells, start) = (row.packed(), values.len());
+        let mut is_complete = true;
+        values.extend(self.places.iter().map(|&(column, conversion)| {
+            let value = cells(column).map_or(UNKNOWN, |cell| self.recent.get((cell, conversion)));
+            is_complete &= value != UNKNOWN;
+            T::from(value)
+        }));
+        if is_complete {
+            return Ok(());
+        }
+        for ((element, &(column, conversion)), value) in
+            self.elements.iter().zip(&self.places).zip(&mut values[start..])
         {
-            let key = record.packed(column).map(|cell| (cell, conversion));
-            let small = key.and_then(|key| self.recent.get(key)).map(i64::from);
-            *value = match small.or_else(|| element.read_simple(row).inspect(|&value| self.remember(key, value))) {
-                Some(small) => T::try_from(small).ok(),
-                None => T::try_from(self.convert(element, row, key)?).ok(),
+            if value.small() != Some(UNKNOWN.into()) {
+                continue;
             }
-            .expect("the type holds every port");
+            let read = match element.read_simple(row) {
+                Some(simple) => T::try_from(simple).ok(),
+                None => T::try_from(element.read(row)?).ok(),
+            };
+            *value = read.expect("the type holds every port");
+            if let (Some(cell), Some(Ok(small))) = (cells(column), value.small().map(i16::try_from)) {
+                self.recent.set((cell, conversion), small);
+            }
         }
         Ok(())
     }
@@ -100,21 +112,5 @@ impl Inputs {
             rows.push(values);
         }
         Ok(rows)
-    }
-
-    #[cold]
-    fn convert(&self, element: &Element, row: &Row, key: Option<Key>) -> Result<Int, Error> {
-        let value = element.read(row)?;
-        if let Some(small) = value.small() {
-            self.remember(key, small);
-        }
-        Ok(value)
-    }
-
-    #[inline]
-    fn remember(&self, key: Option<Key>, value: i64) {
-        if let (Some(key), Ok(value)) = (key, value.try_into()) {
-            self.recent.set(key, value);
-        }
     }
 }

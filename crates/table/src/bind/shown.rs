@@ -23,7 +23,8 @@ pub enum Content {
 }
 
 pub struct Classes {
-    names: Vec<String>,
+    /// The last is [`UNKNOWN`].
+    pub names: Vec<String>,
     choice: Choice,
 }
 
@@ -37,12 +38,8 @@ enum Choice {
 }
 
 impl Classes {
-    /// Every name that the column can show.
-    pub fn all(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str).chain([UNKNOWN])
-    }
-
-    pub fn name<T: Value>(&self, outputs: &[T]) -> &str {
+    /// The number of the name to show.
+    pub fn pick<T: Value>(&self, outputs: &[T]) -> usize {
         let class = match &self.choice {
             Choice::Index { place, bipolar: true } => Some(usize::from(outputs[*place].small() == Some(1))),
             Choice::Index { place, .. } => outputs[*place].small().and_then(|index| usize::try_from(index).ok()),
@@ -51,7 +48,7 @@ impl Classes {
                 firing.next().filter(|_| firing.next().is_none())
             }
         };
-        class.and_then(|class| self.names.get(class)).map_or(UNKNOWN, String::as_str)
+        class.unwrap_or(usize::MAX).min(self.names.len() - 1)
     }
 }
 
@@ -90,6 +87,11 @@ pub fn columns(spec: &Spec, raw: bool) -> Vec<Shown> {
                     places.push(place);
                 }
             }
+        }
+    }
+    for column in &mut columns {
+        if let Content::Classes(classes) = &mut column.content {
+            classes.names.push(UNKNOWN.into());
         }
     }
     columns

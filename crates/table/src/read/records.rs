@@ -42,13 +42,16 @@ impl Record {
         &self.text.as_bytes()[self.span(column)]
     }
 
-    /// A number that stands for a cell of up to seven bytes and for no other, and is not zero.
+    /// Gives, by column, a number that stands for a cell of up to seven bytes and for no other, and is not zero.
     #[inline]
-    pub fn packed(&self, column: usize) -> Option<u64> {
-        let span = self.span(column);
-        let length = span.end.wrapping_sub(span.start);
-        let word = u64::from_le_bytes(*self.text.as_bytes().get(span.start..)?.first_chunk()?);
-        (length < 8).then(|| word & ((1 << (8 * length)) - 1) | 1 << (8 * length))
+    pub fn packed(&self) -> impl Fn(usize) -> Option<u64> {
+        let (text, starts) = (self.text.as_bytes(), &self.starts[..]);
+        move |column| {
+            let &[start, next] = starts.get(column..)?.first_chunk()?;
+            let word = u64::from_le_bytes(*text.get(start as usize..start as usize + 8)?.first_chunk()?);
+            let end_mark = 1u64.checked_shl(8 * (next - start - 1))?;
+            Some(word & (end_mark - 1) | end_mark)
+        }
     }
 
     #[inline]

@@ -51,7 +51,12 @@ impl<'a> Row<'a> {
     }
 
     #[inline]
-    pub(crate) fn record(&self) -> &'a Record {
+    pub(crate) fn packed(&self) -> impl Fn(usize) -> Option<u64> {
+        self.record().packed()
+    }
+
+    #[inline]
+    fn record(&self) -> &'a Record {
         &self.table.records.record
     }
 
