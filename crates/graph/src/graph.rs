@@ -1,6 +1,6 @@
 //! The word-level graph. Every node is one integer; a bit is a node whose range lies within 0..=1.
 
-use nngen_spec::{Int, SignalId};
+use nngen_spec::{Int, Number, Ref, SignalId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
@@ -8,6 +8,17 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// The value of each element of each output. A bipolar output is the bit on its wire.
     pub outputs: Vec<(SignalId, Vec<NodeId>)>,
+    /// The values of neurons, and the past of any signal, as far as the nodes hold them.
+    pub values: Vec<Value>,
+}
+
+/// An element of the spec, as `gain * Σ weight * node + offset`.
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub element: Ref,
+    pub terms: Vec<(NodeId, Int)>,
+    pub gain: Number,
+    pub offset: Number,
 }
 
 /// An index into [`Graph::nodes`].
@@ -116,10 +127,12 @@ impl Graph {
         }
         let renumbered: Vec<NodeId> =
             live.iter().scan(0, |next, &live| Some(NodeId(std::mem::replace(next, *next + u32::from(live))))).collect();
+        self.values.retain(|value| value.terms.iter().all(|(id, _)| live[id.index()]));
         let mut live = live.into_iter();
         self.nodes.retain(|_| live.next() == Some(true));
         let operands = self.nodes.iter_mut().flat_map(|node| node.op.operands_mut());
-        for id in operands.chain(self.outputs.iter_mut().flat_map(|(_, nodes)| nodes)) {
+        let held = self.values.iter_mut().flat_map(|value| &mut value.terms).map(|(id, _)| id);
+        for id in operands.chain(held).chain(self.outputs.iter_mut().flat_map(|(_, nodes)| nodes)) {
             *id = renumbered[id.index()];
         }
     }

@@ -31,6 +31,7 @@ pub fn lower(spec: &Spec) -> Result<Graph, Error> {
     }
     let Lowering { mut builder, signals } = lowering;
     builder.graph.outputs = spec.outputs.iter().map(|&id| (id, signals.wires(&mut builder, id))).collect();
+    builder.graph.values = signals.into_values();
     builder.graph.prune();
     Ok(builder.graph)
 }

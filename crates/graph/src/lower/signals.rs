@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::build::{Builder, Form};
 use crate::math::ratio;
-use crate::{NodeId, Op, components};
+use crate::{NodeId, Op, Value, components};
 
 pub struct Signals<'a> {
     spec: &'a Spec,
@@ -77,6 +77,17 @@ impl<'a> Signals<'a> {
             builder.node(&self.to_wire(id, value.clone()))
         });
         wires.collect()
+    }
+
+    pub fn into_values(self) -> Vec<Value> {
+        let neurons = self.spec.ids().zip(self.open).filter(|(id, _)| self.spec.signal(*id).as_neuron().is_some());
+        let now = neurons.flat_map(|(id, forms)| self.spec.elements(id).into_iter().zip(forms));
+        let past = self
+            .past
+            .into_iter()
+            .flat_map(|((id, index), forms)| (1..).map(move |age| Ref { age, ..Ref::now(id, index) }).zip(forms));
+        let value = |(element, Form { terms, gain, offset })| Value { element, terms, gain, offset };
+        now.chain(past).map(value).collect()
     }
 
     /// Values with at most one term.
