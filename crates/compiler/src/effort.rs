@@ -11,10 +11,15 @@ pub struct Budget {
     pub finalists: usize,
     /// Ways to compress each heap, or to share gates.
     pub trials: u64,
+    /// Whether sums may use carry chains.
+    pub chains: bool,
+    /// The work that each LUT of a decision may be rewired for.
+    pub rewiring: u64,
+    pub size: u64,
 }
 
 impl Budget {
-    pub const LEAST: Self = Self { plans: 1, finalists: 1, trials: 1 };
+    pub const LEAST: Self = Self { plans: 1, finalists: 1, trials: 1, chains: true, rewiring: 0, size: 0 };
 
     pub fn new(effort: Effort, size: usize) -> Self {
         let scale = match effort {
@@ -29,7 +34,15 @@ impl Budget {
             plans: share(knob("PL", 100_000.0) as u64, 128),
             finalists: share(knob("FI", 12_000.0) as u64, 8) as usize,
             trials: share(knob("TR", 100_000.0) as u64, 24),
+            size: size as u64,
+            chains: true,
+            rewiring: scale * knob("RW", 12e6) as u64 / size.max(1) as u64,
         }
+    }
+
+    /// The work for a network of this many LUTs. A small one soon runs out of things to try.
+    pub fn rewiring_for(self, luts: usize) -> u64 {
+        (self.rewiring * self.size).min(self.rewiring * self.size * (luts * luts) as u64 / 2500)
     }
 }
 

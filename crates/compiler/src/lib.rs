@@ -7,6 +7,7 @@ mod certificate;
 mod cost;
 mod effort;
 mod lower;
+mod shrink;
 mod sums;
 mod tuned;
 

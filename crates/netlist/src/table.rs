@@ -1,5 +1,7 @@
 //! Truth tables of four variables. Bit `m` is the value where variable `i` is bit `i` of `m`.
 
+use arrayvec::ArrayVec;
+
 pub type Table = u16;
 
 /// The table of each variable.
@@ -38,4 +40,16 @@ pub fn compose(table: Table, arguments: &[Table]) -> Table {
         }
     }
     values[0]
+}
+
+/// The variables that the table depends on, and the table over just those.
+pub fn reduce<T: Copy>(variables: &[T], table: Table) -> (ArrayVec<T, 4>, Table) {
+    let mut kept = ArrayVec::new();
+    let mut renamed = [0; 4];
+    for (at, &variable) in variables.iter().enumerate().filter(|&(at, _)| depends_on(table, at)) {
+        renamed[at] = VARIABLES[kept.len()];
+        kept.push(variable);
+    }
+    let table = if kept.len() == variables.len() { table } else { compose(table, &renamed) };
+    (kept, table)
 }

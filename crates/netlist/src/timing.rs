@@ -38,12 +38,12 @@ impl Timing {
     }
 
     pub fn with_clock(self, mhz: f64, part: Part) -> Self {
-        self.with_budget(((1e6 / (mhz * slowness(part))) as u32).saturating_sub(REGISTER))
+        self.with_budget(((1e6 / (mhz * part.slowness())) as u32).saturating_sub(REGISTER))
     }
 
     /// The clock that a stage of this delay allows.
     pub fn mhz(self, delay: u32, part: Part) -> f64 {
-        1e6 / ((f64::from(delay.max(self.lut())) + f64::from(REGISTER)) * slowness(part))
+        1e6 / ((f64::from(delay.max(self.lut())) + f64::from(REGISTER)) * part.slowness())
     }
 
     pub fn is_clocked(self) -> bool {
@@ -76,13 +76,5 @@ impl Timing {
             total if total <= self.budget => Time { delay: total, ..time },
             _ => Time { stage: time.stage + 1, delay },
         }
-    }
-}
-
-fn slowness(part: Part) -> f64 {
-    match part {
-        Part::Hx1k | Part::Hx8k => 1.0,
-        Part::Lp1k | Part::Lp8k => 1.48,
-        Part::Up5k => 2.7,
     }
 }

@@ -2,12 +2,22 @@
 
 use dashu_int::ops::BitTest;
 use itertools::Itertools;
+use nngen_graph::Op;
 use nngen_netlist::table::{self, Table, select};
 use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
 
 use super::gates;
 use super::word::{Layout, Word};
+
+/// The bit of an [`Op::AtLeast`] or an [`Op::Equals`] on the word.
+pub fn test(logic: &mut Logic, op: &Op, word: &Word) -> Lit {
+    match op {
+        Op::AtLeast { threshold, .. } => at_least(logic, &word.bits, &(threshold - &word.offset)),
+        Op::Equals { constant, .. } => equals(logic, &word.bits, &(constant - &word.offset)),
+        _ => unreachable!("only these two are tests"),
+    }
+}
 
 /// Whether the unsigned number is at least the constant.
 pub fn at_least(logic: &mut Logic, bits: &[Lit], constant: &Int) -> Lit {

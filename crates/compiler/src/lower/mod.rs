@@ -2,7 +2,10 @@
 
 mod argmax;
 mod compare;
+mod decision;
+mod factor;
 mod gates;
+mod polynomial;
 mod unique;
 mod word;
 
@@ -10,7 +13,7 @@ use dashu_int::ops::BitTest;
 use itertools::Itertools;
 use nngen_graph::{Graph, NodeId, Op};
 use nngen_netlist::table::select;
-use nngen_netlist::{Lit, Logic, Time, Timing};
+use nngen_netlist::{Lit, Logic, Mark, Time, Timing};
 use nngen_spec::{Int, Spec, Type};
 
 use self::compare::Rescale;
@@ -36,17 +39,30 @@ pub struct Lowered {
 pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget, progress: &dyn Fn(usize)) -> Lowered {
     let mut readers = vec![Vec::new(); graph.nodes.len()];
     for id in graph.ids() {
-        graph[id].op.operands().into_iter().for_each(|operand| readers[operand.index()].push(id));
+        graph[id].op.operands().into_iter().sorted().dedup().for_each(|operand| readers[operand.index()].push(id));
     }
     let mut ports = vec![None; graph.nodes.len()];
     for (signal, elements) in &graph.outputs {
         elements.iter().for_each(|id| ports[id.index()] = spec.port_type(*signal));
     }
     let words = vec![Word::default(); graph.nodes.len()];
-    let mut lowering =
-        Lowering { spec, graph, budget, readers, ports, logic: Logic::new(timing), words, sums: Vec::new(), latest: 0 };
+    let mut lowering = Lowering {
+        spec,
+        graph,
+        budget,
+        readers,
+        ports,
+        logic: Logic::new(timing),
+        words,
+        sums: Vec::new(),
+        latest: 0,
+        inlined: vec![false; graph.nodes.len()],
+    };
+    lowering.find_inlined();
+    let mut mark = lowering.logic.mark();
     for layer in lowering.layers() {
-        lowering.layer(&layer);
+        let previous = std::mem::replace(&mut mark, lowering.logic.mark());
+        lowering.layer(&layer, previous);
         progress(layer.len());
     }
     lowering.finish()
@@ -59,6 +75,8 @@ struct Lowering<'a> {
     readers: Vec<Vec<NodeId>>,
     /// The type of an output port that each node drives.
     ports: Vec<Option<Type>>,
+    /// The nodes that have no wires, because their one reader does their work.
+    inlined: Vec<bool>,
     logic: Logic,
     words: Vec<Word>,
     sums: Vec<(NodeId, Sum, Outcome)>,
@@ -81,26 +99,54 @@ impl Lowering<'_> {
 
     fn shares(&self, id: NodeId) -> bool {
         match &self.graph[id].op {
-            Op::Linear { terms, .. } => terms.len() > 1 || terms.iter().any(|(_, weight)| !(weight * weight).is_one()),
+            Op::Linear { terms, .. } => !terms.is_empty() && self.source(id) == id,
             op => matches!(op, Op::All(_) | Op::Multiply(..) | Op::Unique { .. }),
         }
     }
 
-    /// Whether the node is a sum that its only reader, an argmax, rewrites.
+    /// The node that this one merely negates or offsets, or else itself.
+    fn source(&self, id: NodeId) -> NodeId {
+        match &self.graph[id].op {
+            Op::Linear { terms, .. } if terms.len() == 1 && terms[0].1.sqr().is_one() => terms[0].0,
+            _ => id,
+        }
+    }
+
+    /// Marks the sums that an argmax rewrites, the sums that are really ORs, and the products that only those read.
+    fn find_inlined(&mut self) {
+        for id in self.graph.ids().rev() {
+            let reader = self.only_reader(id);
+            self.inlined[id.index()] = match self.graph[id].op {
+                Op::Linear { .. } if self.is_disjunction(id) => true,
+                Op::Linear { .. } => reader.is_some_and(|reader| matches!(self.graph[reader].op, Op::Argmax(_))),
+                Op::All(_) => reader.is_some_and(|reader| self.is_inlined(reader) && self.is_tested(reader)),
+                _ => false,
+            };
+        }
+    }
+
     fn is_inlined(&self, id: NodeId) -> bool {
-        let is_argmax = |reader: NodeId| matches!(self.graph[reader].op, Op::Argmax(_));
-        matches!(self.graph[id].op, Op::Linear { .. }) && self.only_reader(id).is_some_and(is_argmax)
+        self.inlined[id.index()]
+    }
+
+    fn is_tested(&self, id: NodeId) -> bool {
+        matches!(self.graph[self.readers[id.index()][0]].op, Op::AtLeast { .. })
     }
 
     fn only_reader(&self, id: NodeId) -> Option<NodeId> {
-        self.readers[id.index()].iter().all_equal_value().ok().copied().filter(|_| self.ports[id.index()].is_none())
+        self.readers[id.index()].iter().exactly_one().ok().copied().filter(|_| self.ports[id.index()].is_none())
     }
 
     fn enter(&mut self, id: NodeId) {
-        self.logic.section = self.graph[id].origin.0.0 as u32;
+        self.logic.section = self.section(id);
     }
 
-    fn layer(&mut self, nodes: &[NodeId]) {
+    fn section(&self, id: NodeId) -> u32 {
+        self.graph[id].origin.0.0 as u32
+    }
+
+    /// `previous` marks the start of the layer before.
+    fn layer(&mut self, nodes: &[NodeId], previous: Mark) {
         let (shared, others): (Vec<NodeId>, Vec<NodeId>) = nodes.iter().partition(|&&id| self.shares(id));
         let (products, sums): (Vec<NodeId>, Vec<NodeId>) =
             shared.iter().partition(|&&id| matches!(self.graph[id].op, Op::All(_)));
@@ -114,18 +160,23 @@ impl Lowering<'_> {
             self.words[id.index()] = Word::bit(lit);
         }
         self.add_up(sums);
-        for id in others {
-            self.enter(id);
-            self.words[id.index()] = self.word(id);
-        }
+        // Decisions on the layer's sums are settled before anything reads them.
+        let is_decision = |&id: &NodeId| match self.graph[id].op {
+            Op::AtLeast { value, .. } | Op::Equals { value, .. } => self.shares(self.source(value)),
+            _ => self.shares(self.source(id)),
+        };
+        let (decisions, others): (Vec<NodeId>, Vec<NodeId>) = others.into_iter().partition(is_decision);
+        decisions.iter().for_each(|&id| self.words[id.index()] = self.word(id));
+        self.shrink_decisions(&decisions, previous);
+        others.iter().for_each(|&id| self.words[id.index()] = self.word(id));
         let times = nodes.iter().flat_map(|id| &self.words[id.index()].bits).map(|&lit| self.logic.time(lit).stage);
         self.latest = times.fold(self.latest, u32::max);
     }
 
-    fn add_up(&mut self, nodes: Vec<NodeId>) {
-        let forms = self.unique_counts(&nodes);
-        let mut sums = Vec::new();
-        for (&id, mut form) in nodes.iter().zip(forms) {
+    /// What each of the sums, products of words and counters adds up.
+    fn forms(&mut self, nodes: &[NodeId]) -> Vec<Form> {
+        let mut forms = self.unique_counts(nodes);
+        for (&id, form) in nodes.iter().zip(&mut forms) {
             self.enter(id);
             match &self.graph[id].op {
                 Op::Linear { terms, constant } => {
@@ -134,11 +185,18 @@ impl Lowering<'_> {
                         form.add_word(&self.words[term.index()], weight, self.only_reader(*term).is_some());
                     }
                 }
-                Op::Multiply(a, b) => form = product(&mut self.logic, &self.words[a.index()], &self.words[b.index()]),
+                Op::Multiply(a, b) => *form = product(&mut self.logic, &self.words[a.index()], &self.words[b.index()]),
                 _ => {}
             }
+        }
+        forms
+    }
+
+    fn add_up(&mut self, nodes: Vec<NodeId>) {
+        let mut sums = Vec::new();
+        for (form, &id) in self.forms(&nodes).into_iter().zip(&nodes) {
             let layout = self.layout(id);
-            sums.push(form.into_sum(&layout, self.logic.section));
+            sums.push(form.into_sum(&layout, self.section(id)));
             self.words[id.index()].offset = layout.offset;
         }
         let outcomes = add_up(&mut self.logic, &sums, self.budget);
@@ -162,6 +220,14 @@ impl Lowering<'_> {
                 Some(Rescale::new(node, *shift, &self.graph[reader].low, &self.graph[reader].high).input)
             }
             Op::Delay { .. } | Op::Select { .. } => Some(self.plain_layout(reader)),
+            Op::Linear { terms, constant }
+                if self.source(reader) == id && self.source(id) == id && !self.is_inlined(reader) =>
+            {
+                let Layout { offset, width, unneeded } = self.layout(reader);
+                let offset = offset - constant;
+                let offset = if terms[0].1.is_one() { offset } else { Int::ONE - (Int::ONE << width) - offset };
+                Some(Layout { offset, width, unneeded })
+            }
             _ => None,
         };
         let layout =
@@ -196,6 +262,7 @@ impl Lowering<'_> {
 
     /// A node that shares nothing.
     fn word(&mut self, id: NodeId) -> Word {
+        self.enter(id);
         let (node, words) = (&self.graph[id], &self.words);
         match &node.op {
             Op::Input => {
@@ -211,20 +278,12 @@ impl Lowering<'_> {
                 Word::from_wires(bits, node.is_signed())
             }
             Op::Linear { terms, constant } => match &terms[..] {
-                [(term, weight)] => {
-                    let (Word { bits, offset }, is_negated) = (&words[term.index()], *weight < Int::ZERO);
-                    let offset = if is_negated { Int::ONE - (Int::ONE << bits.len()) - offset } else { offset.clone() };
-                    Word { bits: bits.iter().map(|&lit| lit ^ is_negated).collect(), offset: offset + constant }
-                }
+                [(term, sign)] => words[term.index()].mapped(sign, constant),
                 _ => Word { bits: Vec::new(), offset: constant.clone() },
             },
-            Op::AtLeast { value, threshold } => {
-                let word = &words[value.index()];
-                Word::bit(compare::at_least(&mut self.logic, &word.bits, &(threshold - &word.offset)))
-            }
-            Op::Equals { value, constant } => {
-                let word = &words[value.index()];
-                Word::bit(compare::equals(&mut self.logic, &word.bits, &(constant - &word.offset)))
+            Op::AtLeast { value, .. } if self.is_inlined(*value) => Word::bit(self.any_of(*value)),
+            Op::AtLeast { value, .. } | Op::Equals { value, .. } => {
+                Word::bit(compare::test(&mut self.logic, &node.op, &words[value.index()]))
             }
             Op::Rescale { value, shift, .. } => {
                 let rescale = Rescale::new(&self.graph[*value], *shift, &node.low, &node.high);

@@ -19,6 +19,14 @@ impl Word {
         Self { bits: vec![lit], offset: Int::ZERO }
     }
 
+    /// `sign * self + constant` on the same wires, where the sign is 1 or -1.
+    pub fn mapped(&self, sign: &Int, constant: &Int) -> Self {
+        let is_negated = *sign < Int::ZERO;
+        let offset =
+            if is_negated { Int::ONE - (Int::ONE << self.bits.len()) - &self.offset } else { self.offset.clone() };
+        Self { bits: self.bits.iter().map(|&lit| lit ^ is_negated).collect(), offset: offset + constant }
+    }
+
     /// The wires of a port or a register, read as two's complement if `signed`.
     pub fn from_wires(mut bits: Vec<Lit>, signed: bool) -> Self {
         let offset = Layout::port(bits.len(), signed).offset;

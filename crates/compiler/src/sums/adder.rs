@@ -1,6 +1,8 @@
 //! One full adder, in each of the ways that the cells allow.
 
-use nngen_netlist::table::majority;
+use std::ops::BitXor;
+
+use nngen_netlist::table::{Table, majority};
 use nngen_netlist::{Lit, Logic};
 
 /// A bit that waits to be added.
@@ -59,11 +61,11 @@ impl Adder {
         let [u, v, w] = bits.map(|bit| bit.lit);
         let mark = logic.mark();
         let (sum, carry) = if bits[2].room(logic, stage) >= wires - 1 {
-            let sum = logic.absorb(w, &[u, v]);
+            let sum = logic.widen(w, &[u, v], Table::bitxor);
             (sum, logic.lut([u, v, sum], |[u, v, sum]| majority(u, v, sum ^ u ^ v)))
         } else if bits[1].room(logic, stage) > 0 {
-            let pair = logic.absorb(v, &[u]);
-            let sum = logic.absorb(w, &[pair]);
+            let pair = logic.widen(v, &[u], Table::bitxor);
+            let sum = logic.widen(w, &[pair], Table::bitxor);
             (sum, logic.lut([u, pair, sum], |[u, pair, sum]| majority(u, pair ^ u, sum ^ pair)))
         } else {
             return None;

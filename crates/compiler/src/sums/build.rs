@@ -11,9 +11,9 @@ use super::plan::{Plan, Source};
 use super::slots::{Place, Row, Slots};
 use super::{Outcome, Step, Sum};
 use crate::cost::cheapest;
+use crate::effort::Budget;
 
-/// Each heap is tried in `trials` ways.
-pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, trials: u64) -> Vec<Outcome> {
+pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, budget: Budget) -> Vec<Outcome> {
     let mut outcomes = vec![Outcome::default(); sums.len()];
     let mut batches = plan.batches.iter().map(|(sources, slots)| Batch::new(logic, sums, sources, slots)).collect_vec();
     for &(sum, parent) in &plan.tree {
@@ -28,8 +28,13 @@ pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, trials: u64) -> Vec<O
         }
         let is_parent = plan.tree.iter().any(|(_, parent)| parent.is_some_and(|parent| parent.sum == sum));
         let unneeded = if is_parent { 0 } else { sums[sum].unneeded };
-        let heap = Heap { constant: (0..columns.len()).map(|bit| constant.bit(bit)).collect(), columns, unneeded };
-        let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { trials };
+        let heap = Heap {
+            constant: (0..columns.len()).map(|bit| constant.bit(bit)).collect(),
+            columns,
+            unneeded,
+            chains: budget.chains,
+        };
+        let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { budget.trials };
         let mut total = cheapest(
             logic,
             0..trials,

@@ -4,8 +4,11 @@
 //! input; two spare inputs make the sum of another adder, whose carry is then its only cell; and that carry can sit
 //! in the cell that starts a new chain.
 
+use std::ops::BitXor;
+
 use fastrand::Rng;
 use itertools::Itertools;
+use nngen_netlist::table::Table;
 use nngen_netlist::{Lit, Logic};
 
 use super::adder::{Adder, Bit};
@@ -19,6 +22,7 @@ pub struct Heap {
     pub constant: Vec<bool>,
     /// How many low bits of the total nothing reads.
     pub unneeded: usize,
+    pub chains: bool,
 }
 
 /// Seed 0 makes the choices that are best on average; the others vary them.
@@ -150,7 +154,7 @@ impl Compressor<'_> {
                 || !is_free && column.adders() > column.arriving.len() && self.one_lut(column)
                 || self.extend_chain(column, 2)
                 || column.arriving.pop().map(|carry| self.end_chain(column, carry)).is_some()
-                || !is_free && self.start_chain(column, (column.leaving.len() as f32) < wanted)
+                || !is_free && self.heap.chains && self.start_chain(column, (column.leaving.len() as f32) < wanted)
                 || self.two_luts(column);
             if !progressed {
                 break;
@@ -228,7 +232,7 @@ impl Compressor<'_> {
                 bits.truncate(roomiest.room(self.logic, self.stage));
                 bits.insert(0, roomiest);
                 inputs.iter_mut().zip(&bits).for_each(|(input, bit)| *input = bit.lit);
-                self.logic.absorb(inputs[0], &inputs[1..])
+                self.logic.widen(inputs[0], &inputs[1..], Table::bitxor)
             } else if bits.len() > 1 {
                 inputs.iter_mut().zip(&bits).for_each(|(input, bit)| *input = bit.lit);
                 self.logic.lut(inputs, |[a, b, c, d]| a ^ b ^ c ^ d)

@@ -81,7 +81,8 @@ pub fn add_up(logic: &mut Logic, sums: &[Sum], budget: Budget) -> Vec<Outcome> {
 fn add_up_group(logic: &mut Logic, sums: &[Sum], budget: Budget) -> Vec<Outcome> {
     let distances = Distances::of(sums);
     let terms: usize = sums.iter().map(|sum| sum.terms.len()).sum();
-    let plan = |seed| Plan::new(logic, sums, distances.as_ref(), recipe(seed, logic.timing.is_clocked()));
+    let plan =
+        |seed| Plan::new(logic, sums, distances.as_ref(), recipe(seed, logic.timing.is_clocked(), budget.chains));
     let count = budget.plans.min(terms as u64).max(1 + u64::from(distances.is_some()));
     let mut plans: Vec<(f32, Plan)> = (0..count).into_par_iter().map(plan).map(|plan| (plan.cost(), plan)).collect();
     plans.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -92,18 +93,18 @@ fn add_up_group(logic: &mut Logic, sums: &[Sum], budget: Budget) -> Vec<Outcome>
     if std::env::var("DBG").is_ok() {
         for (c, p) in plans.iter().take(budget.finalists) {
             let m = logic.mark();
-            let o = build::build(logic, sums, p, budget.trials);
+            let o = build::build(logic, sums, p, budget);
             let r: Vec<Lit> = results(&o);
             eprintln!(
                 "plan {c:.0} real {:.0} rows {} {:.2?}",
                 crate::cost::cost(logic, m, &r),
-                p.batches[0].1.rows.len(),
+                p.batches.first().map_or(0, |b| b.1.rows.len()),
                 p.recipe
             );
             logic.rewind(m);
         }
     }
-    cheapest(logic, finalists, |logic, (_, plan)| build::build(logic, sums, plan, budget.trials), results)
+    cheapest(logic, finalists, |logic, (_, plan)| build::build(logic, sums, plan, budget), results)
 }
 
 pub fn knob(name: &str, default: f32) -> f32 {
@@ -111,11 +112,12 @@ pub fn knob(name: &str, default: f32) -> f32 {
 }
 
 /// The first two recipes are those that do best on average, without a tree and with one.
-fn recipe(seed: u64, is_clocked: bool) -> Recipe {
+fn recipe(seed: u64, is_clocked: bool, chains: bool) -> Recipe {
     let mut rng = Rng::with_seed(seed);
     let mut around =
         |typical: f32, spread: f32| if seed < 2 { typical } else { typical + spread * (2.0 * rng.f32() - 1.0) };
     let taste = Taste {
+        chains,
         bit: around(knob("BIT", 1.25), 0.1),
         feed: around(knob("FEED", 0.4), 0.4),
         inverter: around(knob("INV", 0.5), 0.5),

@@ -16,6 +16,8 @@ use super::slots::{Place, Row, Slots};
 /// How the search weighs its options. No one setting is best for every layer, so several are tried.
 #[derive(Clone, Copy, Debug)]
 pub struct Taste {
+    /// Whether an adder may grow into a row.
+    pub chains: bool,
     /// The cells that one bit fewer in a heap saves.
     pub bit: f32,
     /// The cells that feeding a chain is expected to take.
@@ -127,7 +129,7 @@ impl Search {
         let rows = variants.map(|signs| Row::new(signed(wires, signs), Vec::new(), uses(masks[signs])));
         let mut best = (score > 0.0).then(|| (score, rows.collect()));
 
-        if slots.has_words() {
+        if taste.chains && slots.has_words() {
             let pairs = neighbours.iter().cartesian_product([false, true]).map(|(&(b, meeting), sign)| {
                 let mask = meeting.with_sign(sign);
                 (mask.count_ones(), [wire.lit(), b.lit() ^ sign, Lit::ZERO], mask)

@@ -34,13 +34,8 @@ impl Support {
 
     /// The LUT for a table over these nets, without those that it ignores.
     pub fn lut(&self, table: Table, cell: Option<Net>) -> Lut {
-        let mut inputs = ArrayVec::new();
-        let mut renamed = [0; 4];
-        for (at, &net) in self.0.iter().enumerate().filter(|&(at, _)| table::depends_on(table, at)) {
-            renamed[at] = VARIABLES[inputs.len()];
-            inputs.push(net);
-        }
-        Lut { table: if inputs.len() == self.0.len() { table } else { table::compose(table, &renamed) }, inputs, cell }
+        let (inputs, table) = table::reduce(&self.0, table);
+        Lut { inputs, table, cell }
     }
 }
 
@@ -59,16 +54,16 @@ impl Logic {
         self[lit.net()].as_lut().map_or(0, |lut| self.spare_pins(&lut.inputs, lut.cell).unwrap_or(0))
     }
 
-    /// The XOR of the literals, made by widening the LUT of the first. Nothing else may read that LUT if it is part
-    /// of a chain, and it must have [room](Logic::room).
-    pub fn absorb(&mut self, lit: Lit, others: &[Lit]) -> Lit {
+    /// Combines the literal with each of the others in the spare inputs of its own LUT, which must have
+    /// [room](Logic::room). If that LUT is part of a chain, nothing else may read it.
+    pub fn widen(&mut self, lit: Lit, others: &[Lit], combine: impl Fn(Table, Table) -> Table) -> Lit {
         let lut = self[lit.net()].as_lut().expect("only a LUT has room");
         let nets = lut.inputs.iter().copied().chain(others.iter().map(|other| other.net()));
         let support = Support::of(nets).expect("the LUT has room");
-        let own = Support::apply(lut, |net| support.table(net.lit()));
-        let table = others.iter().fold(own, |table, &other| table ^ support.table(other));
+        let own = Support::apply(lut, |net| support.table(net.lit())) ^ table::constant(lit.is_inverted());
+        let table = others.iter().fold(own, |table, &other| combine(table, support.table(other)));
         let (widened, fresh) = (support.lut(table, lut.cell), self.mark().next_net());
-        let result = self.intern(widened) ^ lit.is_inverted();
+        let result = self.intern(widened);
         if result.net() == fresh {
             self.origins[fresh.index()] = self.origin(lit.net());
         }
