@@ -3,10 +3,11 @@
 mod to_kb;
 mod to_tlu;
 
-use nngen_spec::{Fires, Names, Network, Neuron, Number, Ref, Signal, SignalId, Source, Spec, Sums, Tlu};
+use nngen_spec::{Fires, Names, Network, Neuron, Number, Ref, Signal, SignalId, Source, Spec, Sums, Tlu, limits};
 
 pub use self::to_kb::to_kobylarz_bradley;
 pub use self::to_tlu::to_tlu;
+use crate::Error;
 
 pub struct Converted {
     pub spec: Spec,
@@ -46,6 +47,9 @@ fn layer(inputs: Vec<Ref>, rows: impl IntoIterator<Item = (Vec<Number>, Number)>
 }
 
 /// Weights for a layer in which each row adds up its own run of `run` inputs.
-fn runs(rows: usize, run: usize) -> impl Iterator<Item = Vec<Number>> {
-    (0..rows).map(move |row| (0..rows * run).map(|input| u8::from(input / run == row).into()).collect())
+fn runs(rows: usize, run: usize) -> Result<impl Iterator<Item = Vec<Number>>, Error> {
+    if rows * rows * run > limits::ITEMS {
+        return Err(Error::Refused(format!("a layer of {rows} would be past the limit of {} weights", limits::ITEMS)));
+    }
+    Ok((0..rows).map(move |row| (0..rows * run).map(|input| u8::from(input / run == row).into()).collect()))
 }

@@ -188,7 +188,7 @@ impl Converter<'_> {
             // A Kobylarz-Bradley neuron gives one plain bit, so a layer passes them on in the signal's own form.
             let add = |(index, cell)| Ref::now(self.rewriter.add(&format!("{}_bit{index}", signal.name), cell), 0);
             let bits = cells.into_iter().enumerate().map(add).collect();
-            Neuron::Tlu(Tlu { bipolar, ..layer(bits, runs(signal.len(), 1).map(|row| (row, Number::ONE))) })
+            Neuron::Tlu(Tlu { bipolar, ..layer(bits, runs(signal.len(), 1)?.map(|row| (row, Number::ONE))) })
         } else {
             cells.remove(0)
         };

@@ -27,7 +27,7 @@ pub fn to_tlu(spec: &Spec) -> Result<Converted, Error> {
                         "{name} is past the limit of {MOST_NEURONS} threshold neurons"
                     )));
                 }
-                unique_states(&mut rewriter, &signal.name, discrete)
+                unique_states(&mut rewriter, &signal.name, discrete)?
             }
             None | Some(Neuron::Tlu(_)) => continue,
             Some(_) => {
@@ -83,7 +83,7 @@ fn with_vetoes(cell: &McCullochPitts) -> Tlu {
 }
 
 /// Two steps compare each pair of states, a state counts if no later one equals it, and a last neuron takes the count.
-fn unique_states(rewriter: &mut Rewriter, name: &str, discrete: &Discrete) -> Tlu {
+fn unique_states(rewriter: &mut Rewriter, name: &str, discrete: &Discrete) -> Result<Tlu, Error> {
     let mut counted = Vec::new();
     for (row, shifts) in discrete.shifts.iter().enumerate() {
         let name = if discrete.shifts.len() > 1 { format!("{name}{row}") } else { name.to_owned() };
@@ -107,7 +107,7 @@ fn unique_states(rewriter: &mut Rewriter, name: &str, discrete: &Discrete) -> Tl
         }
     }
     // The last state has no later one, so it always counts.
-    let rows = runs(discrete.shifts.len(), counted.len() / discrete.shifts.len());
+    let rows = runs(discrete.shifts.len(), counted.len() / discrete.shifts.len())?;
     let thresholds = discrete.threshold.iter().map(|threshold| threshold - Number::ONE);
-    Tlu { fires: discrete.fires, ..layer(counted, rows.zip(thresholds)) }
+    Ok(Tlu { fires: discrete.fires, ..layer(counted, rows.zip(thresholds)) })
 }

@@ -46,9 +46,9 @@ struct Array<'a> {
 
 impl<'a> Array<'a> {
     fn parse(bytes: &'a [u8]) -> Option<Self> {
-        let (length, rest) = match bytes.strip_prefix(b"\x93NUMPY")? {
-            &[1, _, a, b, ref rest @ ..] => ([a, b, 0, 0], rest),
-            &[2 | 3, _, a, b, c, d, ref rest @ ..] => ([a, b, c, d], rest),
+        let (length, rest) = match *bytes.strip_prefix(b"\x93NUMPY")? {
+            [1, _, a, b, ref rest @ ..] => ([a, b, 0, 0], rest),
+            [2 | 3, _, a, b, c, d, ref rest @ ..] => ([a, b, c, d], rest),
             _ => return None,
         };
         let (header, data) = rest.split_at_checked(u32::from_le_bytes(length) as usize)?;
