@@ -108,13 +108,9 @@ impl<'a> Chooser<'a> {
         let cells_per_input_bit = usize::from(may_turn_serial);
         let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
         let design = nngen_fold::fit(self.spec, &options, budget).map_err(|error| match error {
-            nngen_fold::Error::DoesNotFit { .. } => Error::NoRoom {
-                board: board.name.clone(),
-                part: board.part_name().to_uppercase(),
-                cells: board.part.cells(),
-                rams: board.part.rams(),
-                cause: format!("beside the {around} cells that connect it, {error}"),
-            },
+            nngen_fold::Error::DoesNotFit { .. } => {
+                Error::NoRoom { board: board.name.clone(), around, cause: error.into() }
+            }
             other => other.into(),
         })?;
         let roomy = Budget { cells: (budget.cells as f64 * COMFORT) as usize, ..budget };

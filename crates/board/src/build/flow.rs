@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::{Board, Error};
 
+/// Extensions of files. All are named after the design, so that it can share a folder.
 pub const SCRIPT: &str = "build.sh";
 pub const YOSYS_LOG: &str = "yosys.log";
 pub const NEXTPNR_LOG: &str = "nextpnr.log";
@@ -34,14 +35,15 @@ impl Flow<'_> {
         let script = format!(
             "read_verilog {core} {top}.v; synth_ice40 -top {top} -run :check; blackbox =A:whitebox; write_json {netlist}"
         );
-        Step(Tool::YOSYS, ["-q", "-l", YOSYS_LOG, "-p", &script].map(String::from).into())
+        Step(Tool::YOSYS, ["-q", "-l", &self.file(YOSYS_LOG), "-p", &script].map(String::from).into())
     }
 
     pub fn route(&self, seed: u32) -> Step {
         let (part, package, mhz) = (self.board.part_name(), &self.board.package, self.mhz);
-        let [netlist, pcf, asc, report] = ["netlist.json", "pcf", "asc", "report.json"].map(|kind| self.file(kind));
+        let [log, netlist, pcf, asc, report] =
+            [NEXTPNR_LOG, "netlist.json", "pcf", "asc", "report.json"].map(|kind| self.file(kind));
         let line = format!(
-            "-q -l {NEXTPNR_LOG} --{part} --package {package} --freq {mhz} --seed {seed} \
+            "-q -l {log} --{part} --package {package} --freq {mhz} --seed {seed} \
              --json {netlist} --pcf {pcf} --asc {asc} --report {report}"
         );
         Step(Tool::NEXTPNR, line.split(' ').map(String::from).collect())

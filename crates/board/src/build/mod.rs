@@ -214,22 +214,22 @@ impl Builder<'_> {
     fn finish(&self, attempt: Attempt, Routed { usage, mhz, seed }: Routed, hash: String) -> Result<Built, Error> {
         let (flow, Attempt { choice, work, .. }) = (self.flow(&attempt), &attempt);
         (self.report)(Event::Step("verifying"));
-        let verified = nngen_verify::verify(self.spec, &choice.design, &nngen_verify::Plan::default()).map_err(
-            |error| match error {
-                nngen_verify::Error::Tool(error) => Error::Tool(error),
-                wrong => Error::Verify(wrong.into()),
-            },
-        )?;
+        let waveform = self.folder.join(flow.file("vcd"));
+        let plan = nngen_verify::Plan { waveform: Some(&waveform), ..Default::default() };
+        let verified = nngen_verify::verify(self.spec, &choice.design, &plan).map_err(|error| match error {
+            nngen_verify::Error::Tool(error) => Error::Tool(error),
+            wrong => Error::Verify(wrong.into()),
+        })?;
         flow.pack().job(work)?.run()?;
 
         let mut outputs = Outputs::protecting(self.inputs);
-        outputs.add_executable(&self.folder.join(SCRIPT), flow.script(seed))?;
+        outputs.add_executable(&self.folder.join(flow.file(SCRIPT)), flow.script(seed))?;
         let mut keep = |name: &str| -> Result<String, Error> {
             let bytes = work.read(name)?;
             outputs.add(&self.folder.join(name), &bytes)?;
             Ok(cache::sha256(bytes))
         };
-        [YOSYS_LOG, NEXTPNR_LOG].into_iter().try_for_each(|log| keep(log).map(drop))?;
+        [YOSYS_LOG, NEXTPNR_LOG].into_iter().try_for_each(|log| keep(&flow.file(log)).map(drop))?;
         let names = self.sources(&attempt).map(|(name, _)| name).into_iter();
         let names = names.chain([flow.file("netlist.json"), flow.file("bin")]);
         let record = Record {

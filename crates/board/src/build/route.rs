@@ -50,8 +50,9 @@ struct Frequency {
 }
 
 pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error> {
-    folder.write(NEXTPNR_LOG, "")?;
-    let read_log = || folder.read(NEXTPNR_LOG).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let log_name = flow.file(NEXTPNR_LOG);
+    folder.write(&log_name, "")?;
+    let read_log = || folder.read(&log_name).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     // Timing is judged below, from the report.
     let mut running = flow.route(seed).job(folder)?.arg("--timing-allow-fail").spawn()?;
     let (mut length, mut last_word) = (0, Instant::now());

@@ -2,10 +2,11 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nngen::Spec;
 use nngen::spec::Int;
 use nngen_board::{Built, Fault, Model, Simulation};
@@ -15,6 +16,9 @@ use nngen_table::{Inputs, Table, Writer};
 
 use super::build::BuildArgs;
 use super::table::{RawArg, TableArgs};
+
+const READ_AHEAD: usize = 1024;
+const CANNOT_WRITE: &str = "cannot write standard output";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,9 +65,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
     let mut table = args.table.open(&args.rows)?;
     let inputs = Inputs::bind(&spec, &mut table, args.raw.raw)?;
-    let mut talk = |line, bauds: &[u32]| {
+    let talk = |line, bauds: &[u32]| {
         let session = super::with_spinner("connecting", || Session::open(line, &spec, bauds))?;
-        stream(session, &spec, &mut table, &inputs, args.raw.raw)
+        stream(session, &spec, table, inputs, args.raw.raw)
     };
     let summary = match &args.port {
         Some(port) => {
@@ -88,37 +92,48 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn stream(mut session: Session, spec: &Spec, table: &mut Table, inputs: &Inputs, raw: bool) -> anyhow::Result<Summary> {
+/// Rows are read on another thread, so that answers keep coming while a pipe is slow to give more.
+fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, raw: bool) -> anyhow::Result<Summary> {
+    let (sender, rows) = sync_channel(READ_AHEAD);
+    let reader = std::thread::spawn(move || -> Result<(), nngen_table::Error> {
+        while let Some(row) = table.next_row()? {
+            let mut values = Vec::<Int>::new();
+            inputs.read(&row, &mut values)?;
+            if sender.send(values).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    });
     let mut writer = Writer::new(io::stdout().lock(), spec, raw)?;
     // Rows on a terminal are progress enough, and a counter would garble them.
     let progress = match io::stdout().is_terminal() {
         true => ProgressBar::hidden(),
         false => ProgressBar::no_length().with_style(ProgressStyle::with_template("{human_pos} rows, {per_sec}")?),
     };
+    let progress = progress.with_finish(ProgressFinish::AndClear);
     let started = Instant::now();
-    let (mut values, mut has_more) = (Vec::<Int>::new(), true);
-    let mut pump = || -> anyhow::Result<()> {
-        loop {
-            while has_more && session.has_room() {
-                values.clear();
-                has_more = table.next_row()?.map(|row| inputs.read(&row, &mut values)).transpose()?.is_some();
-                if has_more {
-                    session.push(&values);
-                }
-            }
-            let Some(outputs) = session.answer()? else { return Ok(()) };
-            writer.write(&outputs).context("cannot write standard output")?;
-            progress.inc(1);
-            // A slow board's rows should show as they come.
-            if session.is_waiting() {
-                writer.flush().context("cannot write standard output")?;
-            }
+    loop {
+        while session.has_room()
+            && let Ok(row) = rows.try_recv()
+        {
+            session.push(&row);
         }
-    };
-    let pumped = pump();
+        if session.is_waiting() {
+            writer.flush().context(CANNOT_WRITE)?;
+        }
+        if let Some(outputs) = session.answer()? {
+            writer.write(&outputs).context(CANNOT_WRITE)?;
+            progress.inc(1);
+        } else if let Ok(row) = rows.recv() {
+            session.push(&row);
+        } else {
+            break;
+        }
+    }
+    writer.flush().context(CANNOT_WRITE)?;
+    reader.join().expect("the reader does not panic")?;
     let (rows, seconds) = (progress.position(), started.elapsed().as_secs_f64());
-    progress.finish_and_clear();
-    pumped.and(writer.flush().context("cannot write standard output"))?;
     Ok(Summary {
         rows,
         seconds,

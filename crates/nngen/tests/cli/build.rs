@@ -14,8 +14,8 @@ neurons.y = { kind = 'tlu', inputs = ['x'], weights = [3, -2, 1] }";
 
 /// A loop that must close in one cycle, and cannot at 100 MHz.
 const SLOW_LOOP: &str = "outputs = ['s']
-inputs = { x = 'i4' }
-neurons.s = { kind = 'dense', inputs = ['x', 'prev(s)'], weights = [1, -0.703125], output = 'i10' }";
+inputs = { x = 'i12' }
+neurons.s = { kind = 'dense', inputs = ['x', 'prev(s)'], weights = [1, -0.671875], output = 'i12' }";
 
 fn sandbox_with(spec: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -71,8 +71,8 @@ fn a_build_is_recorded_repeatable_and_reused_in_a_folder_with_a_space() {
     assert_eq!(sandbox.read("core/_2_layer_net.v"), fs::read_to_string(file("v")).unwrap());
 
     assert!(build().contains("kept the unchanged"));
-    assert_ne!(sandbox.path("my net/out/build.sh").metadata().unwrap().permissions().mode() & 0o100, 0);
-    shell(&sandbox, "rm 'my net'/out/*.bin 'my net'/out/*.netlist.json; 'my net/out/build.sh'");
+    assert_ne!(sandbox.path("my net/out/_2_layer_net.build.sh").metadata().unwrap().permissions().mode() & 0o100, 0);
+    shell(&sandbox, "rm 'my net'/out/*.bin 'my net'/out/*.netlist.json; 'my net'/out/*.sh");
     assert_eq!(fs::read(file("bin")).unwrap(), bitstream);
 
     fs::write(file("bin"), "spoilt").unwrap();
@@ -98,7 +98,7 @@ fn a_slow_loop_runs_on_a_divided_clock_and_fails_a_clock_that_is_asked_for() {
     let build = &record(&sandbox, &["--board", "alchitry-cu"])["build"];
     let mhz = build["clock_mhz"].as_f64().unwrap();
     assert!(mhz <= 50.0 && build["mhz"].as_f64().unwrap() >= mhz);
-    let log = sandbox.read("build/n/nextpnr.log");
+    let log = sandbox.read("build/n/n.nextpnr.log");
     assert!(log.contains(&format!("(PASS at {mhz:.2} MHz)")) && log.contains("(PASS at 100.00 MHz)"), "{log}");
 
     let error = sandbox.fails(&["build", "n.toml", "--board", "alchitry-cu", "--clock", "100"]);
@@ -127,14 +127,14 @@ fn a_missed_clock_brings_a_deeper_pipeline() {
 fn a_stalled_router_is_stopped_and_given_another_seed() {
     let sandbox = sandbox_with(SMALL);
     let staller = r#"case "$*" in *"--seed 1 "*)
-            yes 'Info: 9000 | 1 2 | 3 4 | 2| 0.1 0.2|' | head -n 500 > nextpnr.log
+            yes 'Info: 9000 | 1 2 | 3 4 | 2| 0.1 0.2|' | head -n 500 > n.nextpnr.log
             echo $$ > "$here/pid"
             exec sleep 300
         esac
         exec nextpnr-ice40 "$@""#;
     let (success, printed) = with_mock(&sandbox, "NNGEN_NEXTPNR", staller, &["build", "n.toml", "--board", "icestick"]);
     assert!(success && printed.contains("the router stalled; trying seed 2"), "{printed}");
-    assert!(sandbox.read("build/n/build.sh").contains("--seed 2 "));
+    assert!(sandbox.read("build/n/n.build.sh").contains("--seed 2 "));
     shell(&sandbox, "! kill -0 $(cat pid)");
 }
 
@@ -147,7 +147,7 @@ fn too_many_cells_are_refused_before_synthesis_and_leave_no_bitstream() {
     ));
     sandbox.write("build/n/n.bin", "stale");
     let (success, printed) = with_mock(&sandbox, "NNGEN_YOSYS", "exit 9", &["build", "n.toml", "--board", "icestick"]);
-    assert!(!success && printed.contains("does not fit icestick, whose HX1K has 1280 cells"), "{printed}");
+    assert!(!success && printed.contains("does not fit icestick") && printed.contains("HX1K has 1280"), "{printed}");
     assert_eq!(fs::read_dir(sandbox.path("build/n")).unwrap().count(), 0);
 }
 

@@ -46,6 +46,20 @@ fn signed_constants_survive_synthesis_on_a_board_whose_netlist_stands_in() {
 }
 
 #[test]
+fn wide_inputs_and_weights_wait_in_block_ram() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let weights: Vec<Vec<i32>> = (0..2).map(|_| (0..160).map(|_| random.i32(-8..8)).collect()).collect();
+    let spec = format!(
+        "outputs = ['y']\ninputs.x = 'u8[160]'\nneurons.y = {{ kind = 'dense', inputs = ['x'], weights = {weights:?} }}"
+    );
+    let sandbox = sandbox_with(&spec, 160, 0..256, 8);
+    assert_eq!(run(&sandbox, &["--simulate", "--board", "icestick", "--fault", "reset=700"])["recoveries"], 1);
+    let json: Value = serde_json::from_str(&sandbox.read("build/n/n.json")).unwrap();
+    assert_eq!(json["options"]["interface"], "serial");
+    assert!(json["build"]["rams"] != 0 && json["build"]["rams"] == json["estimated_rams"], "{json}");
+}
+
+#[test]
 fn a_design_with_state_never_gives_a_wrong_row() {
     let sandbox = Sandbox::new();
     let case = |extension| std::fs::read_to_string(repo(&format!("tests/cases/state_machine.{extension}"))).unwrap();
