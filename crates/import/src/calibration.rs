@@ -82,6 +82,8 @@ impl Statistics {
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Comparison {
     pub rows: usize,
+    /// The columns that were taken for the inputs in order, since a model does not name its features.
+    pub columns: Vec<String>,
     /// The share of rows with the same class or greatest score; for a single score, within 1% of the scores' span.
     pub agreement: f64,
     /// Of any score, where the outputs are scores.
@@ -195,12 +197,20 @@ impl<'a> Calibrator<'a> {
         };
         Ok(Comparison {
             rows: ours.len(),
+            columns: self.statistics.sources.iter().flatten().map(column_name).collect(),
             agreement: share(pairs().filter(|&pair| agrees(pair)).count()),
             greatest_error: (!is_class).then(|| errors.fold(0.0, f64::max)),
             model_accuracy: accuracy(&self.results),
             accuracy: accuracy(&ours),
             label_problem: self.labels.as_ref().and_then(|labels| Some(labels.as_ref().err()?.to_string())),
         })
+    }
+}
+
+fn column_name(source: &ColumnSource) -> String {
+    match source {
+        ColumnSource::Name { name, .. } => name.clone(),
+        ColumnSource::Number(number) => number.to_string(),
     }
 }
 
@@ -235,7 +245,11 @@ fn locate(model: &Model, table: &Table, labels: &Labels) -> Result<Located, Erro
     } else if let (false, Some(name)) = (named.is_empty(), own.iter().find(|name| find(name).is_none())) {
         format!("there is no column `{name}`, though others are named like the model's inputs")
     } else if columns.len() != own.len() {
-        let hint = if label.is_none() && columns.len() > own.len() { "; name the label's with --label" } else { "" };
+        let hint = match label {
+            _ if columns.len() < own.len() => "",
+            None => "; name the label's with --label, and remove any others",
+            Some(_) => "; remove the others",
+        };
         format!("the model has {} inputs, but there are {} columns for them{hint}", own.len(), columns.len())
     } else {
         let by_position = table.header().is_none() && label.is_none();

@@ -196,6 +196,11 @@ fn summarize(imported: &Imported, output: &Path) {
         println!("The outputs are the scores before the softmax; --classify gives the class.");
     }
     let Some(comparison) = &imported.comparison else { return };
+    if !comparison.columns.is_empty() {
+        let (shown, rest) = comparison.columns.split_at(comparison.columns.len().min(8));
+        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        println!("Columns taken for the inputs, in order: {shown:?}{more}");
+    }
     let percent = |share: f64| format!("{:.2}%", 100.0 * share);
     println!("Agreement with the model: {} of {} rows", percent(comparison.agreement), comparison.rows);
     if let Some(error) = comparison.greatest_error {

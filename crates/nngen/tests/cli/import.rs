@@ -84,6 +84,7 @@ fn widths_are_chosen_or_searched_for() {
     };
     let (summary, ..) = import("torch_relu", &["--calibrate", &rows, "--bits", "6", "--weight-bits", "3"]);
     assert_eq!(widths(&summary), [6, 3, 6, 3]);
+    assert_eq!(summary["comparison"]["columns"], serde_json::json!(["a", "b", "c", "d", "e", "f"]));
     let (summary, ours, theirs) = import("torch_relu", &["--calibrate", &rows, "--classify", "--agreement", "0.97"]);
     assert!(widths(&summary).iter().all(|&bits| bits < 8) && agreeing(&ours, &theirs) >= 194);
     let labels = std::fs::read_to_string(&rows).unwrap();
