@@ -45,9 +45,8 @@ impl Case {
         let (bits, signed, narrow, zero) = (rng.i32(2..9), rng.bool(), rng.bool(), rng.i32(0..3) as f32);
         let (half, cut) = (2f32.powi(bits - 1), f32::from(narrow));
         let (low, high) = if signed { (cut - half, half - 1.0) } else { (0.0, 2.0 * half - 1.0 - cut) };
-        let modes: [(_, fn(f32) -> f32); 3] =
-            [("ROUND", f32::round_ties_even), ("FLOOR", f32::floor), ("DOWN", f32::trunc)];
-        let (mode, round) = modes[rng.usize(..3)];
+        let mode = rng.usize(..3);
+        let (mode, round) = (["ROUND", "FLOOR", "DOWN"][mode], [f32::round_ties_even, f32::floor, f32::trunc][mode]);
         let inputs = [scalar(scale), scalar(zero), scalar(bits as f32)];
         let options = [int("signed", signed.into()), int("narrow", narrow.into()), text("rounding_mode", mode)];
         let model = |model: Builder| model.node("Quant", inputs.into_iter().chain(options));
