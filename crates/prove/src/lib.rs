@@ -1,1 +1,116 @@
-//! Proves that a circuit equals its spec on every input.
+//! Proves that a circuit equals its spec on every input, with no code in common with the compiler.
+//!
+//! The `verilog` is read by Yosys and freed of its pipeline. Its `wires` are proved equal to the `model` in the
+//! compiler's certificate, and the model equal to the spec's `neurons`. Each step is `logic` that `solve` shows to be
+//! always false. Where one fails, `search` looks for a counterexample, which `replay` confirms.
+
+mod logic;
+mod model;
+mod neurons;
+mod replay;
+mod search;
+mod solve;
+#[cfg(test)]
+mod tests;
+mod verdict;
+mod verilog;
+mod wires;
+
+use nngen_certificate::Certificate;
+use nngen_design::{Design, Interface, Manifest};
+use nngen_spec::Spec;
+
+use self::logic::{Lit, Logic};
+use self::model::Model;
+use self::replay::Bench;
+pub use self::verdict::{Counterexample, Gap, Proof, ShownCycle, Verdict};
+use self::verilog::{Circuit, Modules, Role, unpipeline};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Tool(#[from] nngen_tools::Error),
+    #[error("cannot understand the netlist that Yosys wrote: {0}")]
+    Netlist(#[from] serde_json::Error),
+}
+
+/// A step of the proof that did not go through.
+struct Failure {
+    gap: Gap,
+    /// Literals that are true where the step is wrong.
+    suspects: Vec<Lit>,
+}
+
+impl Failure {
+    fn new(part: impl Into<String>, reason: impl Into<String>, suspects: Vec<Lit>) -> Self {
+        Self { gap: Gap { part: part.into(), reason: reason.into() }, suspects }
+    }
+
+    fn in_verilog(reason: String) -> Self {
+        Self::new("the Verilog", reason, Vec::new())
+    }
+}
+
+/// What puts a design with this manifest beyond any proof here, if anything does.
+pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
+    let (part, reason) = match manifest.options.interface {
+        _ if manifest.interval > 1 => ("the folded datapath", "only circuits that take a sample every cycle"),
+        Interface::Serial | Interface::Axis => ("the streaming interface", "only circuits with parallel ports"),
+        Interface::Parallel => return None,
+    };
+    Some(Gap { part: part.into(), reason: format!("{reason} can be proved; `nngen verify` simulates this one") })
+}
+
+/// Without a certificate, only a small circuit without state can be proved.
+pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) -> Result<Verdict, Error> {
+    if let Some(gap) = out_of_reach(&design.manifest) {
+        return Ok(Verdict::NotProved(gap));
+    }
+    let (modules, none) = (Modules::read(&design.verilog)?, Certificate::default());
+    let mut verdict =
+        check(spec, &modules, &design.manifest.ports.module, &design.manifest, certificate.unwrap_or(&none));
+    if let (Verdict::NotProved(gap), None) = (&mut verdict, certificate) {
+        gap.reason += "; only the tuned style comes with the hints that a large circuit or state needs";
+    }
+    Ok(verdict)
+}
+
+fn check(spec: &Spec, modules: &Modules, top: &str, manifest: &Manifest, certificate: &Certificate) -> Verdict {
+    let mut circuit = match Circuit::new(modules, top, manifest) {
+        Ok(circuit) => circuit,
+        Err(reason) => return Verdict::NotProved(Failure::in_verilog(reason).gap),
+    };
+    let order = unpipeline(&mut circuit, manifest.latency as usize);
+    // Most faults show at once, and a proof is slow to give up on them.
+    let mut bench = Bench::new(spec, &circuit, manifest);
+    if let Some(counterexample) = search::at_random(&mut bench) {
+        return Verdict::Refuted(counterexample);
+    }
+    let mut logic = Logic::new();
+    let model = Model::new(&mut logic, certificate, circuit.inputs.len());
+    match order.map_err(Failure::in_verilog).and_then(|order| derive(spec, &bench, &order, &mut logic, &model)) {
+        Ok(proof) => Verdict::Proved(proof),
+        Err(Failure { gap, suspects }) => search::by_suspects(&mut bench, &mut logic, &model, &suspects)
+            .map_or(Verdict::NotProved(gap), Verdict::Refuted),
+    }
+}
+
+/// The proof itself, in which nothing is sampled.
+fn derive(
+    spec: &Spec,
+    bench: &Bench,
+    order: &[(usize, Role)],
+    logic: &mut Logic,
+    model: &Model,
+) -> Result<Proof, Failure> {
+    let outputs = wires::check(logic, model, bench.circuit, order)?;
+    let adders = neurons::check(logic, spec, model, &outputs)?;
+    Ok(Proof {
+        module: bench.manifest.ports.module.clone(),
+        input_bits: model.inputs.len(),
+        latency: bench.manifest.latency,
+        state_bits: order.iter().filter(|(_, role)| matches!(role, Role::State { .. })).count(),
+        gates: order.iter().filter(|(_, role)| matches!(role, Role::Gate(_))).count(),
+        adders,
+    })
+}
