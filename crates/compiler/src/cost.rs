@@ -7,7 +7,7 @@ const SHARED_REGISTER: f32 = 0.5;
 /// A stage more for one result tends to cost registers for the others.
 const STAGE: f32 = 1.5;
 /// Between equal sizes, the faster wins.
-const PICOSECOND: f32 = 2e-5;
+const PICOSECOND: f32 = 4e-5;
 
 /// Builds each variant, and keeps the cheapest. `results` lists the literals that a variant's outcome needs.
 pub fn cheapest<V: Clone, T>(

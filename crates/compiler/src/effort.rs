@@ -1,7 +1,9 @@
 //! How much searching a circuit gets. It depends on the circuit's size and never on the clock, so results repeat.
 
 use nngen_design::Effort;
-use nngen_graph::{Graph, Op};
+use nngen_graph::{Graph, Node, Op, signed_digits};
+
+use crate::lower::unique_size;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
@@ -11,54 +13,50 @@ pub struct Budget {
     pub finalists: usize,
     /// Ways to compress each heap, or to share gates.
     pub trials: u64,
+    /// The work for shrinking one network of LUTs.
+    pub rewiring: u64,
     /// Whether sums may use carry chains.
     pub chains: bool,
-    /// The work that each LUT of a decision may be rewired for.
-    pub rewiring: u64,
-    pub size: u64,
 }
 
 impl Budget {
-    pub const LEAST: Self = Self { plans: 1, finalists: 1, trials: 1, chains: true, rewiring: 0, size: 0 };
+    pub const LEAST: Self = Self { plans: 1, finalists: 1, trials: 1, rewiring: 0, chains: true };
 
+    /// At normal effort, a circuit that fits an iCE40 gets about half a second.
     pub fn new(effort: Effort, size: usize) -> Self {
-        let scale = match effort {
-            Effort::Low => 0,
-            Effort::Normal => 1,
-            Effort::High => 8,
-            Effort::Max => 64,
+        let (scale, root) = match effort {
+            Effort::Low => return Self::LEAST,
+            Effort::Normal => (1, 1),
+            Effort::High => (9, 3),
+            Effort::Max => (64, 8),
         };
-        let share = |work: u64, most: u64| (scale * (work / size.max(1) as u64).min(most)).max(scale / 4).max(1);
-        use crate::sums::knob;
+        let size = size.max(1) as u64;
+        // A small circuit has few ways to be built, and should compile at once.
+        let share = |work: u64, most: u64| (work / size).min(most).min(size / 4).max(1);
         Self {
-            plans: share(knob("PL", 100_000.0) as u64, 128),
-            finalists: share(knob("FI", 12_000.0) as u64, 8) as usize,
-            trials: share(knob("TR", 100_000.0) as u64, 24),
-            size: size as u64,
+            plans: scale * share(50_000, 128),
+            finalists: (root * share(16_000, 8).min(size / 24 + 1)) as usize,
+            trials: root * share(60_000, 24),
+            rewiring: scale * (20_000_000_000 / size).min(10_000_000),
             chains: true,
-            rewiring: scale * knob("RW", 12e6) as u64 / size.max(1) as u64,
         }
-    }
-
-    /// The work for a network of this many LUTs. A small one soon runs out of things to try.
-    pub fn rewiring_for(self, luts: usize) -> u64 {
-        (self.rewiring * self.size).min(self.rewiring * self.size * (luts * luts) as u64 / 2500)
     }
 }
 
 /// About how many bits the circuit has to add or combine. Sharing leaves it roughly two cells for every three.
 pub fn size(graph: &Graph) -> usize {
+    graph.nodes.iter().map(|node| node_size(graph, node)).sum()
+}
+
+pub fn node_size(graph: &Graph, node: &Node) -> usize {
     let width = |id| graph[id].width();
-    let bits = |node: &nngen_graph::Node| match &node.op {
+    match &node.op {
         Op::Input => 0,
-        Op::Linear { terms, .. } => {
-            terms.iter().map(|(id, weight)| width(*id) * nngen_graph::signed_digits(weight).len()).sum()
-        }
+        Op::Linear { terms, .. } => terms.iter().map(|(id, weight)| width(*id) * signed_digits(weight).len()).sum(),
         Op::Multiply(a, b) => 2 * width(*a) * width(*b),
         Op::All(bits) => bits.len() / 2,
         Op::Steps { value, steps, .. } => steps.len() * width(*value) / 3,
-        Op::Unique { states, .. } => crate::lower::unique_size(graph, states),
+        Op::Unique { states, .. } => unique_size(graph, states),
         op => op.operands().into_iter().map(width).sum::<usize>() / 2,
-    };
-    graph.nodes.iter().map(bits).sum()
+    }
 }

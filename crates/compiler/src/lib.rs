@@ -7,6 +7,7 @@ mod certificate;
 mod cost;
 mod effort;
 mod lower;
+mod progress;
 mod shrink;
 mod sums;
 mod tuned;
@@ -15,6 +16,8 @@ use nngen_certificate::Certificate;
 use nngen_design::{Design, Options, Style, Timing};
 use nngen_graph::Graph;
 use nngen_spec::Spec;
+
+pub use progress::with_progress;
 
 /// The most cells, by a rough count, that an unrolled circuit may have.
 pub const MOST_CELLS: usize = 20_000_000;

@@ -3,7 +3,7 @@
 use dashu_int::ops::BitTest;
 use fastrand::Rng;
 use itertools::Itertools;
-use nngen_design::{Effort, Options, Ports, Timing};
+use nngen_design::{Effort, Manifest, Options, Ports, Timing};
 use nngen_netlist::Simulator;
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec, Type};
@@ -19,7 +19,7 @@ fn random_value(ty: Type, rng: &mut Rng) -> Int {
     }
 }
 
-fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) {
+fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) -> Manifest {
     let graph = nngen_graph::lower(spec).unwrap();
     let circuit = Circuit::new(spec, &graph, options);
     let (ports, latency) = (Ports::of(spec), circuit.netlist.latency as usize);
@@ -43,6 +43,7 @@ fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: 
             assert_eq!(outputs, wanted, "{label}, {:?}, row {row}:\n{}", options.timing, spec.to_toml());
         }
     }
+    circuit.design(spec, &graph, options).manifest
 }
 
 fn timing(seed: u64, spec: &Spec) -> Timing {
@@ -57,7 +58,7 @@ fn timing(seed: u64, spec: &Spec) -> Timing {
 
 #[test]
 fn random_specs_of_every_kind_match_the_reference() {
-    for seed in 0..crate::sums::knob("SEEDS", 400.0) as u64 {
+    for seed in 0..400 {
         let spec = nngen_spec::random::spec(seed);
         let effort = if seed % 4 == 0 { Effort::Normal } else { Effort::Low };
         let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
@@ -68,7 +69,7 @@ fn random_specs_of_every_kind_match_the_reference() {
 /// Layers large enough for shared rows, trees and chains, with every sum on a port.
 #[test]
 fn random_layers_match_the_reference() {
-    for seed in 0..crate::sums::knob("SEEDS", 400.0) as u64 / 4 {
+    for seed in 0..150 {
         let mut rng = Rng::with_seed(seed);
         let (inputs, rows, largest) = (rng.usize(3..24), rng.usize(1..9), rng.choice([1, 3, 7, 100]).unwrap());
         let ty = rng.choice(["bit", "bipolar", "u2", "i3", "u4", "i8"]).unwrap();
@@ -86,7 +87,26 @@ fn random_layers_match_the_reference() {
             bias = (0..rows).map(|_| rng.i32(-3..4)).collect_vec()
         );
         let spec = nngen_spec::parse(&text, "layer.toml").unwrap();
-        let options = Options { timing: timing(seed, &spec), effort: Effort::Low, ..Options::default() };
+        let effort = if seed % 7 == 0 { Effort::Normal } else { Effort::Low };
+        let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
         assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
     }
+}
+
+/// A change here is a change in every user's circuit: measure it, and then update the figures in docs/benchmarks.md.
+#[test]
+fn the_workloads_take_the_recorded_cells() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../bench");
+    let recorded = std::fs::read_to_string(root.join("cells.csv")).unwrap();
+    let mut found = vec!["workload,combinational,at 100 MHz with low effort".to_owned()];
+    for name in recorded.lines().skip(1).map(|line| line.split(',').next().unwrap()) {
+        let spec = nngen_spec::load(root.join(format!("workloads/{name}.toml"))).unwrap();
+        let cells =
+            [(Timing::Combinational, Effort::Normal), (Timing::Clock(100.0), Effort::Low)].map(|(timing, effort)| {
+                assert_matches_reference(&spec, &Options { timing, effort, ..Options::default() }, 40, name)
+                    .estimated_cells
+            });
+        found.push(format!("{name},{},{}", cells[0], cells[1]));
+    }
+    assert!(found.len() > 10 && recorded.lines().eq(&found), "bench/cells.csv would now be:\n{}", found.join("\n"));
 }

@@ -1,5 +1,7 @@
 //! The tuned style: the passes in order, and the design that comes of them.
 
+use std::cmp::min_by_key;
+
 use itertools::Itertools;
 use nngen_design::{self as design, Design, Frame, Manifest, Options, Ports};
 use nngen_graph::{Graph, Op};
@@ -8,6 +10,12 @@ use nngen_spec::{SignalId, Spec};
 
 use crate::effort::{Budget, size};
 use crate::lower::{Lowered, lower};
+use crate::progress;
+
+/// The delay of a stage, in picoseconds, beyond which a clock counts as slow.
+const SLOW: u32 = 25_000;
+/// The stages that drafts for a given latency are built for, as percentages of the best so far.
+const TIGHTENING: [u32; 4] = [75, 85, 92, 96];
 
 pub struct Circuit {
     pub lowered: Lowered,
@@ -21,25 +29,51 @@ impl Circuit {
     pub fn new(spec: &Spec, graph: &Graph, options: &Options) -> Self {
         let size = size(graph);
         let (budget, unclocked) = (Budget::new(options.effort, size), Timing::unclocked(size * 2 / 3));
-        let build = |timing: Timing| Self::finish(lower(spec, graph, timing, budget, &|_| {}), options);
-        match options.timing {
-            design::Timing::Combinational | design::Timing::Registered => build(unclocked),
-            design::Timing::Clock(mhz) => build(unclocked.with_clock(mhz, options.part)),
-            design::Timing::Latency(_) => build(unclocked),
-        }
+        let goal = match options.timing {
+            design::Timing::Clock(mhz) => unclocked.with_clock(mhz, options.part),
+            _ => unclocked,
+        };
+        let build = |timing: Timing, budget: Budget| Self::scheduled(lower(spec, graph, timing, budget), goal, options);
+        progress::whole(|| match options.timing {
+            design::Timing::Combinational | design::Timing::Registered => build(unclocked, budget),
+            // A slow clock may be met by the smallest logic, which is built with no stages in mind.
+            design::Timing::Clock(_) if goal.budget > SLOW => {
+                let smallest = progress::step(0.5, || build(unclocked, budget));
+                if smallest.netlist.latency == 1 && smallest.delay <= goal.budget {
+                    return smallest;
+                }
+                min_by_key(smallest, build(goal, budget), |circuit| (circuit.delay.max(goal.budget), circuit.cells()))
+            }
+            design::Timing::Clock(_) => build(goal, budget),
+            // Logic is fastest when it is built for stages a little shorter than it turns out to need.
+            design::Timing::Latency(_) => {
+                let speed = |circuit: &Self| (circuit.delay, circuit.cells());
+                let first = progress::step(0.1, || build(unclocked.with_budget(SLOW / 2), Budget::LEAST));
+                let draft = TIGHTENING.into_iter().fold(first, |best, percent| {
+                    let timing = unclocked.with_budget(best.delay / 100 * percent);
+                    min_by_key(best, progress::step(0.1, || build(timing, Budget::LEAST)), speed)
+                });
+                min_by_key(build(draft.lowered.logic.timing, budget), draft, speed)
+            }
+        })
     }
 
-    fn finish(lowered: Lowered, options: &Options) -> Self {
+    fn scheduled(lowered: Lowered, goal: Timing, options: &Options) -> Self {
         let mut logic = lowered.logic.clone();
         logic.merge();
-        let schedule = Schedule::combinational(&logic, logic.timing);
+        let schedule = Schedule::combinational(&logic, goal);
         let schedule = match options.timing {
             design::Timing::Combinational => schedule,
-            design::Timing::Registered | design::Timing::Clock(_) => schedule.clocked(logic.timing),
+            design::Timing::Registered | design::Timing::Clock(_) => schedule.clocked(),
             design::Timing::Latency(cycles) => schedule.with_latency(cycles),
         };
-        let limiting_loop = schedule.limiting_loop(logic.timing);
+        let limiting_loop = schedule.limiting_loop(goal);
         Self { netlist: pack(&schedule), delay: schedule.delay(), limiting_loop, lowered }
+    }
+
+    /// nextpnr spends a cell on the constant 1, and each stage has a valid bit.
+    fn cells(&self) -> usize {
+        self.netlist.cells_by_section.iter().sum::<usize>() + 1 + self.netlist.latency as usize
     }
 
     /// The nets of each input element that the circuit reads.
@@ -61,8 +95,7 @@ impl Circuit {
         let cells = |signal: usize| netlist.cells_by_section.get(signal).copied().unwrap_or(0);
         let cells_by_signal =
             spec.signals.iter().enumerate().map(|(at, signal)| (signal.name.clone(), cells(at))).collect_vec();
-        // nextpnr spends a cell on each constant, and each stage has a valid bit.
-        let estimated_cells = netlist.cells_by_section.iter().sum::<usize>() + 2 + netlist.latency as usize;
+        let estimated_cells = self.cells();
         let section = |(signal, (name, cells)): (&nngen_spec::Signal, &(String, usize))| {
             format!("{} {name}: {cells} cells", if signal.as_neuron().is_some() { "Neuron" } else { "Input" })
         };
@@ -71,7 +104,9 @@ impl Circuit {
             outputs: outputs.collect(),
             sections: spec.signals.iter().zip(&cells_by_signal).map(section).collect(),
             prefix: frame.names.unused_prefix("n"),
-            summary: format!("Packed by hand for the iCE40: about {estimated_cells} logic cells. For review, compile with --style readable.").replace("by hand ", ""),
+            summary: format!(
+                "Packed for the iCE40: about {estimated_cells} logic cells. For review, compile with --style readable."
+            ),
         };
         let verilog = emit(netlist, &labels, frame);
         let loop_signals = self.limiting_loop.iter().map(|&net| logic.section_of(net) as usize).sorted().dedup();

@@ -22,6 +22,8 @@ pub struct Time {
 pub struct Timing {
     /// Along a wire between two cells.
     hop: u32,
+    /// What a stage needs besides its cells: the registers, and time for a wire that was placed badly.
+    overhead: u32,
     /// The most delay that a stage may have.
     pub budget: u32,
 }
@@ -29,7 +31,8 @@ pub struct Timing {
 impl Timing {
     /// One stage of any length. Wires grow longer with the number of cells.
     pub fn unclocked(cells: usize) -> Self {
-        Self { hop: 700 + 11 * cells.min(8000).isqrt() as u32, budget: u32::MAX }
+        let cells = cells.min(8000) as u32;
+        Self { hop: 750 + 11 * cells.isqrt(), overhead: REGISTER + 200 + cells * 2 / 5, budget: u32::MAX }
     }
 
     /// A stage always has time for the shortest chain, so that every circuit can be built.
@@ -38,12 +41,12 @@ impl Timing {
     }
 
     pub fn with_clock(self, mhz: f64, part: Part) -> Self {
-        self.with_budget(((1e6 / (mhz * part.slowness())) as u32).saturating_sub(REGISTER))
+        self.with_budget(((1e6 / (mhz * part.slowness())) as u32).saturating_sub(self.overhead))
     }
 
     /// The clock that a stage of this delay allows.
     pub fn mhz(self, delay: u32, part: Part) -> f64 {
-        1e6 / ((f64::from(delay.max(self.lut())) + f64::from(REGISTER)) * part.slowness())
+        1e6 / ((f64::from(delay.max(self.lut())) + f64::from(self.overhead)) * part.slowness())
     }
 
     pub fn is_clocked(self) -> bool {

@@ -24,6 +24,7 @@
 
 use std::path::{Path, PathBuf};
 
+pub use nngen_compiler::with_progress;
 pub use nngen_design::{Design, Effort, Interface, Manifest, Options, Part, Port, Ports, Style, Timing};
 pub use nngen_fold::{Budget, Error, compile, fit};
 pub use nngen_reference as reference;

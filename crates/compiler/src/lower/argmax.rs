@@ -10,10 +10,10 @@ use nngen_netlist::table::select;
 use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
 
-use super::word::{Form, Layout, Word};
+use super::word::{Layout, Word};
 use super::{Lowering, compare, gates};
 use crate::cost::cheapest;
-use crate::sums::{Outcome, Sum, add_up};
+use crate::sums::{Form, Outcome, Sum, add_up};
 
 /// Up to this many scores are compared pair by pair, and more in a tournament.
 const FEW: usize = 3;
@@ -125,8 +125,8 @@ fn sums(graph: &Graph, words: &[Word], scores: &[Score], method: Method, section
             Method::Differences => Layout::around(&Int::ZERO, low, high).only_top(),
         };
         let mut form = Form::constant(score.constant.clone());
-        score.terms.iter().for_each(|(id, weight)| form.add_word(&words[id.index()], weight, false));
-        form.into_sum(&layout, section)
+        score.terms.iter().for_each(|(id, weight)| words[id.index()].add_to(&mut form, weight, false));
+        layout.sum(form, section)
     };
     scores.iter().zip(&ranges).map(sum).collect()
 }

@@ -7,12 +7,12 @@ use nngen_graph::{Bit, NodeId, Op};
 use nngen_netlist::{Lit, Logic, Mark, Net};
 use nngen_spec::Int;
 
-use super::word::{Form, Layout, Word};
+use super::word::{Layout, Word};
 use super::{Lowering, compare, factor, polynomial};
 use crate::cost::{cheapest, cost};
 use crate::effort::Budget;
 use crate::shrink::{Network, shrink};
-use crate::sums::add_up;
+use crate::sums::{Form, add_up};
 
 /// A sum of no more bits than this counts as logic.
 const FEW_BITS: usize = 10;
@@ -72,7 +72,8 @@ impl Lowering<'_> {
         };
         let Some(network) = (0..attempts).filter_map(attempt).min_by_key(Network::size) else { return };
         let depth = network.depth() + if self.logic.timing.is_clocked() { 0 } else { network.depth() / 2 };
-        let work = self.budget.rewiring_for(network.size());
+        // A small network soon runs out of things to try.
+        let work = self.budget.rewiring * (network.size() as u64).min(64).pow(3) / 64u64.pow(3);
         let sections = decisions.iter().map(|decision| self.section(decision.id)).collect_vec();
         let shrunk = shrink(network, work, depth).paste(&mut self.logic, &leaves, &sections);
         if cost(&self.logic, mark, &shrunk) < price {
@@ -129,10 +130,12 @@ impl Lowering<'_> {
                 form.constant += constant;
             }
         }
+        self.budget.chains = false;
         forms.extend(self.forms(&others));
+        self.budget.chains = true;
         let sources = [polynomials, others].concat();
         let layouts: Vec<Layout> = sources.iter().map(|&id| self.layout(id)).collect();
-        let sums = forms.into_iter().zip(&layouts).map(|(form, layout)| form.into_sum(layout, 0)).collect_vec();
+        let sums = forms.into_iter().zip(&layouts).map(|(form, layout)| layout.sum(form, 0)).collect_vec();
         let budget = Budget { plans: 1, finalists: 1, trials: 4, chains: false, ..self.budget };
         let outcomes = add_up(&mut self.logic, &sums, budget);
         let decide = |decision: &Decision| {

@@ -18,10 +18,11 @@ use nngen_spec::{Int, Spec, Type};
 
 use self::compare::Rescale;
 pub use self::unique::unique_size;
+use self::word::Layout;
 pub use self::word::Word;
-use self::word::{Form, Layout};
-use crate::effort::Budget;
-use crate::sums::{Outcome, Sum, add_up};
+use crate::effort::{Budget, node_size};
+use crate::progress;
+use crate::sums::{Form, Outcome, Sum, add_up};
 
 /// State in a loop seems to arrive this many stages late, so that a sum adds everything else before it enters the loop.
 const LOOP_LEAD: u32 = 32;
@@ -36,7 +37,7 @@ pub struct Lowered {
     pub sums: Vec<(NodeId, Sum, Outcome)>,
 }
 
-pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget, progress: &dyn Fn(usize)) -> Lowered {
+pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget) -> Lowered {
     let mut readers = vec![Vec::new(); graph.nodes.len()];
     for id in graph.ids() {
         graph[id].op.operands().into_iter().sorted().dedup().for_each(|operand| readers[operand.index()].push(id));
@@ -60,10 +61,14 @@ pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget, progres
     };
     lowering.find_inlined();
     let mut mark = lowering.logic.mark();
-    for layer in lowering.layers() {
+    let layers = lowering.layers();
+    lowering.budget.rewiring /= (layers.len() as u64 / 3).max(1);
+    let work = |layer: &[NodeId]| layer.iter().map(|&id| 1 + node_size(graph, &graph[id])).sum::<usize>();
+    let mut left: usize = layers.iter().map(|layer| work(layer)).sum();
+    for layer in layers {
         let previous = std::mem::replace(&mut mark, lowering.logic.mark());
-        lowering.layer(&layer, previous);
-        progress(layer.len());
+        progress::step(work(&layer) as f32 / left as f32, || lowering.layer(&layer, previous));
+        left -= work(&layer);
     }
     lowering.finish()
 }
@@ -159,7 +164,7 @@ impl Lowering<'_> {
         for (id, lit) in products.iter().zip(gates::all_of_each(&mut self.logic, gates, self.budget.trials)) {
             self.words[id.index()] = Word::bit(lit);
         }
-        self.add_up(sums);
+        progress::step(0.9, || self.add_up(sums));
         // Decisions on the layer's sums are settled before anything reads them.
         let is_decision = |&id: &NodeId| match self.graph[id].op {
             Op::AtLeast { value, .. } | Op::Equals { value, .. } => self.shares(self.source(value)),
@@ -182,7 +187,7 @@ impl Lowering<'_> {
                 Op::Linear { terms, constant } => {
                     form.constant = constant.clone();
                     for (term, weight) in terms {
-                        form.add_word(&self.words[term.index()], weight, self.only_reader(*term).is_some());
+                        self.words[term.index()].add_to(form, weight, self.only_reader(*term).is_some());
                     }
                 }
                 Op::Multiply(a, b) => *form = product(&mut self.logic, &self.words[a.index()], &self.words[b.index()]),
@@ -196,7 +201,7 @@ impl Lowering<'_> {
         let mut sums = Vec::new();
         for (form, &id) in self.forms(&nodes).into_iter().zip(&nodes) {
             let layout = self.layout(id);
-            sums.push(form.into_sum(&layout, self.section(id)));
+            sums.push(layout.sum(form, self.section(id)));
             self.words[id.index()].offset = layout.offset;
         }
         let outcomes = add_up(&mut self.logic, &sums, self.budget);
@@ -248,9 +253,9 @@ impl Lowering<'_> {
             return word.bits.iter().copied().pad_using(layout.width, |_| Lit::ZERO).take(layout.width).collect();
         }
         let mut form = Form::default();
-        form.add_word(word, &Int::ONE, false);
-        let sums = vec![form.into_sum(layout, self.logic.section)];
-        let outcomes = add_up(&mut self.logic, &sums, Budget::LEAST);
+        word.add_to(&mut form, &Int::ONE, false);
+        let sums = vec![layout.sum(form, self.logic.section)];
+        let outcomes = add_up(&mut self.logic, &sums, Budget { chains: self.budget.chains, ..Budget::LEAST });
         let bits = outcomes[0].total.bits.clone();
         self.record(vec![id], sums, outcomes);
         bits
@@ -354,8 +359,8 @@ fn port_layout(ty: Type) -> Layout {
 /// A product as the sum of the ANDs of its bits.
 fn product(logic: &mut Logic, a: &Word, b: &Word) -> Form {
     let mut form = Form::constant(-&a.offset * &b.offset);
-    form.add_word(a, &b.offset, false);
-    form.add_word(b, &a.offset, false);
+    a.add_to(&mut form, &b.offset, false);
+    b.add_to(&mut form, &a.offset, false);
     for ((i, &x), (j, &y)) in a.bits.iter().enumerate().cartesian_product(b.bits.iter().enumerate()) {
         form.add_bit(logic.lut([x, y], |[x, y]| x & y), Int::ONE << (i + j), true);
     }

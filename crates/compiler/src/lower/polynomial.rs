@@ -10,7 +10,7 @@ use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
 
 use super::gates;
-use super::word::Form;
+use crate::sums::Form;
 
 /// How many groups are weighed as a partner for each one.
 const PARTNERS: usize = 5;
@@ -24,7 +24,7 @@ struct Group {
     terms: Vec<Term>,
     common: Vec<Lit>,
     others: Vec<Lit>,
-cost: f32,
+    cost: f32,
 }
 
 /// A form for each polynomial, which comes with its section.
@@ -85,10 +85,10 @@ fn group(terms: &[Term], rng: &mut Rng) -> Vec<Group> {
 }
 
 impl Group {
-fn new(terms: Vec<Term>, common: Vec<Lit>, others: Vec<Lit>) -> Self {
-    let group = Self { terms, common, others, cost: 0.0 };
-    Self { cost: group.estimate(), ..group }
-}
+    fn new(terms: Vec<Term>, common: Vec<Lit>, others: Vec<Lit>) -> Self {
+        let group = Self { terms, common, others, cost: 0.0 };
+        Self { cost: group.estimate(), ..group }
+    }
 
     fn join(&self, other: &Group) -> Option<Group> {
         let shared = || self.common.iter().copied().filter(|lit| other.common.binary_search(lit).is_ok());

@@ -8,9 +8,10 @@ use nngen_graph::{Graph, NodeId, Op};
 use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
 
-use super::word::{Form, Layout};
+use super::word::Layout;
 use super::{Lowering, compare, gates};
 use crate::cost::cost;
+use crate::sums::Form;
 
 /// About how many cells the counter takes.
 pub fn unique_size(graph: &Graph, states: &[(NodeId, Int)]) -> usize {

@@ -1,11 +1,10 @@
-//! Integers on wires, and linear forms over them.
+//! Integers on wires.
 
 use dashu_int::ops::BitTest;
-use itertools::Itertools;
-use nngen_netlist::{Lit, Net};
+use nngen_netlist::Lit;
 use nngen_spec::Int;
 
-use crate::sums::Sum;
+use crate::sums::{Form, Sum};
 
 /// `offset + Σ 2^i * bits[i]`. Two's complement is the case where the offset is `-2^top` and the top bit is inverted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,6 +24,12 @@ impl Word {
         let offset =
             if is_negated { Int::ONE - (Int::ONE << self.bits.len()) - &self.offset } else { self.offset.clone() };
         Self { bits: self.bits.iter().map(|&lit| lit ^ is_negated).collect(), offset: offset + constant }
+    }
+
+    /// Adds `weight` times the value to the form.
+    pub fn add_to(&self, form: &mut Form, weight: &Int, is_private: bool) {
+        form.constant += &self.offset * weight;
+        self.bits.iter().enumerate().for_each(|(place, &lit)| form.add_bit(lit, weight << place, is_private));
     }
 
     /// The wires of a port or a register, read as two's complement if `signed`.
@@ -60,47 +65,13 @@ impl Layout {
         Self { offset: threshold - (Int::ONE << reach), width: reach + 1, unneeded: 0 }
     }
 
+    /// The sum whose total is the form's value in this layout.
+    pub fn sum(&self, mut form: Form, section: u32) -> Sum {
+        form.constant -= &self.offset;
+        form.into_sum(self.width, self.unneeded, section)
+    }
+
     pub fn only_top(self) -> Self {
         Self { unneeded: self.width - 1, ..self }
-    }
-}
-
-/// `constant + Σ weight * net`, as it is collected.
-#[derive(Clone, Debug, Default)]
-pub struct Form {
-    terms: Vec<(Net, Int)>,
-    pub constant: Int,
-    /// The nets that nothing else reads.
-    private: Vec<Net>,
-}
-
-impl Form {
-    pub fn constant(constant: Int) -> Self {
-        Self { constant, ..Self::default() }
-    }
-
-    pub fn add_bit(&mut self, lit: Lit, weight: Int, is_private: bool) {
-        if lit.is_inverted() {
-            self.constant += &weight;
-        }
-        if !lit.is_constant() {
-            self.terms.push((lit.net(), if lit.is_inverted() { -weight } else { weight }));
-            self.private.extend(is_private.then_some(lit.net()));
-        }
-    }
-
-    pub fn add_word(&mut self, word: &Word, weight: &Int, is_private: bool) {
-        self.constant += &word.offset * weight;
-        word.bits.iter().enumerate().for_each(|(place, &lit)| self.add_bit(lit, weight << place, is_private));
-    }
-
-    /// The sum whose total is the form's value in this layout.
-    pub fn into_sum(mut self, layout: &Layout, section: u32) -> Sum {
-        self.terms.sort_by_key(|&(net, _)| net);
-        let merged =
-            self.terms.into_iter().coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
-        let terms = merged.filter(|(_, weight)| !weight.is_zero()).collect();
-        let (width, unneeded) = (layout.width, layout.unneeded);
-        Sum { terms, constant: self.constant - &layout.offset, width, unneeded, private: self.private, section }
     }
 }

@@ -9,7 +9,7 @@ use super::network::{Gate, Id, Network};
 use super::patterns::Update;
 
 /// A proof that takes more conflicts than this is not worth its time.
-static CONFLICTS: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| crate::sums::knob("CON", 50.0) as u32);
+const CONFLICTS: u32 = 50;
 
 pub enum Verdict {
     Equal,
@@ -25,7 +25,7 @@ pub fn check(old: &Network, new: &Network, update: &Update, work: &mut u64) -> V
     } else if update.is_exhaustive {
         return Verdict::Equal;
     }
-    let solver = Solver::new(SolverOpts::default(), Limit(*CONFLICTS));
+    let solver = Solver::new(SolverOpts::default(), Limit(CONFLICTS));
     let mut miter = Miter { solver, old, lits: vec![None; new.ids()], clause: Vec::new() };
     let mut changed: Vec<Option<Lit>> = vec![None; new.ids()];
     let encode = |miter: &mut Miter, changed: &[Option<Lit>], id: Id| {

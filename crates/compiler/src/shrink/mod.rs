@@ -14,25 +14,35 @@ use rayon::prelude::*;
 use self::equivalence::{Verdict, check};
 pub use self::network::Network;
 use self::patterns::Patterns;
-use crate::sums::knob;
+use crate::progress;
 
 /// Walks run side by side, and all go on from the best after each lap.
 const WALKS: u64 = 2;
-const LAPS: u64 = 6;
+const LAPS: u64 = 8;
+/// How many laps without a gain end the search.
+const PATIENCE: u64 = 3;
 /// The work of one step, in units of about 20 ns.
 const STEP: u64 = 700;
+/// How many gates on a change may still show. Further than this, proofs get hard and find little.
+const HORIZON: u16 = 2;
+/// What a wire counts for, beside a LUT. Fewer wires make room for later steps.
+const WIRE: f32 = 0.1;
 
 /// The smallest equivalent network found with this much work, and no deeper than `depth`.
 pub fn shrink(network: Network, work: u64, depth: u16) -> Network {
     let mut rng = Rng::with_seed(0);
     let mut leader = Walk { patterns: Patterns::new(&network, &mut rng), best: network.clone(), network, depth };
-    for lap in 0..LAPS {
+    let mut last_gain = 0;
+    for lap in 1..=LAPS {
         let walk = |seed| leader.clone().run(work / LAPS, Rng::with_seed(lap * WALKS + seed));
-        let walks: Vec<Walk> = (0..WALKS).into_par_iter().map(walk).collect();
+        let share = 1.0 / (LAPS + 1 - lap) as f32;
+        let walks: Vec<Walk> = progress::step(share, || (0..WALKS).into_par_iter().map(walk).collect());
         let rank = |walk: &Walk| (walk.best.size(), walk.network.size(), walk.network.wires());
-        leader = walks.into_iter().min_by_key(rank).expect("there is a walk");
-        if std::env::var("DBG2").is_ok() {
-            eprintln!("lap {lap} {:?}", rank(&leader));
+        let next = walks.into_iter().min_by_key(rank).expect("there is a walk");
+        last_gain = if next.best.size() < leader.best.size() { lap } else { last_gain };
+        leader = next;
+        if lap - last_gain == PATIENCE {
+            break;
         }
     }
     leader.best
@@ -49,46 +59,31 @@ struct Walk {
 impl Walk {
     fn run(mut self, budget: u64, mut rng: Rng) -> Self {
         let mut work = 0;
-        let (wire, heat, pair) = (knob("WIRE", 0.1), knob("HEAT", 0.1), knob("PAIR", 0.4));
-        let knob_h = knob("HOR", 2.0) as u16;
-        let mut stats = [0; 5];
+        let weight = |network: &Network| network.size() as f32 + WIRE * network.wires() as f32;
         while work < budget && !self.network.is_minimal() {
             work += STEP;
-            stats[0] += 1;
-            let horizon = rng.u16(..=knob_h);
-            let Some(change) = rewire::propose(&self.network, &self.patterns, pair, horizon, &mut rng) else {
+            let horizon = rng.u16(..=HORIZON);
+            let Some(change) = rewire::propose(&self.network, &self.patterns, horizon, &mut rng) else {
                 continue;
             };
             let next = self.network.with(&change);
-            stats[1] += 1;
-            let growth = next.size() as f32 - self.network.size() as f32
-                + wire * (next.wires() as f32 - self.network.wires() as f32);
-            // A geometric tolerance, since a logarithm would differ between machines.
-            let tolerance = heat * rng.u32(..).leading_zeros() as f32;
-            if growth > tolerance || next.depth() > self.depth {
+            // A step may be uphill; each wire more halves its chance.
+            let tolerance = WIRE * rng.u32(..).leading_zeros() as f32;
+            if weight(&next) - weight(&self.network) > tolerance || next.depth() > self.depth {
                 continue;
             }
-            let patterns = self.patterns.after(&next, &change);
-            match check(&self.network, &next, &patterns, &mut work) {
+            let update = self.patterns.after(&next, &change);
+            match check(&self.network, &next, &update, &mut work) {
                 Verdict::Equal => {
-                    stats[2] += 1;
-                    self.patterns.commit(patterns);
+                    self.patterns.commit(update);
                     self.network = next.without_wires();
                     if self.network.size() < self.best.size() {
                         self.best = self.network.clone();
                     }
                 }
-                Verdict::Differs(leaves) => {
-                    stats[3] += 1;
-                    self.patterns.add(&self.network, &leaves, &mut rng)
-                }
-                Verdict::Unknown => {
-                    stats[4] += 1;
-                }
+                Verdict::Differs(leaves) => self.patterns.add(&self.network, &leaves, &mut rng),
+                Verdict::Unknown => {}
             }
-        }
-        if std::env::var("DBG2").is_ok() {
-            eprintln!("{stats:?}");
         }
         self
     }

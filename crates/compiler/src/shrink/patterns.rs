@@ -142,7 +142,7 @@ fn evaluate<'a, const N: usize>(gate: &Gate, input: impl Fn(Id) -> &'a [u64; N])
 
 /// By the last variable. Most tables have halves that are constant or opposite, which saves most of the work.
 fn expand<const N: usize>(table: Table, inputs: &[&[u64; N]]) -> [u64; N] {
-    let (Some((last, rest)), 1..Table::MAX) = (inputs.split_last(), table) else {
+    let Some((last, rest)) = inputs.split_last().filter(|_| table != 0 && table != Table::MAX) else {
         return [0u64.wrapping_sub(u64::from(table & 1)); N];
     };
     let (low, high) = table::cofactors(table, rest.len());

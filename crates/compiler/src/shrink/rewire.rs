@@ -11,7 +11,7 @@ use super::patterns::{Patterns, Signature, WORDS};
 const LESSONS: usize = 12;
 
 /// A change that frees a gate from one of its inputs, perhaps by way of a new gate, which comes first.
-pub fn propose(network: &Network, patterns: &Patterns, pair: f32, horizon: u16, rng: &mut Rng) -> Option<Change> {
+pub fn propose(network: &Network, patterns: &Patterns, horizon: u16, rng: &mut Rng) -> Option<Change> {
     // The fewer readers an input has, the nearer it is to going away.
     let wire = |_| {
         let gate = *rng.choice(network.order())?;
@@ -27,14 +27,12 @@ pub fn propose(network: &Network, patterns: &Patterns, pair: f32, horizon: u16, 
     let mut search = Search { patterns, candidates: candidates(network, gate, dropped, rng), rng };
     let mut kept: Inputs = network[gate].inputs.iter().copied().filter(|&input| input != dropped).collect();
     search.rng.shuffle(&mut kept);
-    for fewer in 0..=kept.len().min(2) {
+    for fewer in 0..=kept.len().min(if search.rng.u8(..4) == 0 { 2 } else { 1 }) {
         if let Some(new) = search.cover(&target, &kept[fewer..]) {
             return Some([(gate, new)].into_iter().collect());
         }
     }
-    if search.rng.f32() >= pair {
-        return None;
-    }
+
     // Deal the inputs of the gate, and of the one dropped, between it and a new gate.
     let mut pool = kept.iter().chain(&network[dropped].inputs).copied().unique().collect_vec();
     pool.extend(network.is_leaf(dropped).then_some(dropped));

@@ -33,6 +33,7 @@ pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, budget: Budget) -> Ve
             columns,
             unneeded,
             chains: budget.chains,
+            is_partial: false,
         };
         let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { budget.trials };
         let mut total = cheapest(

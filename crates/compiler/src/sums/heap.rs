@@ -23,6 +23,8 @@ pub struct Heap {
     /// How many low bits of the total nothing reads.
     pub unneeded: usize,
     pub chains: bool,
+    /// Whether to use full adders only, which leaves two rows of bits and one of constants. The top column stays empty.
+    pub is_partial: bool,
 }
 
 /// Seed 0 makes the choices that are best on average; the others vary them.
@@ -31,8 +33,16 @@ pub fn compress(logic: &mut Logic, heap: &Heap, seed: u64) -> Total {
     let (columns, constant) = (heap.columns.clone(), heap.constant.clone());
     let typical = if logic.timing.is_clocked() { 0.8 } else { 0.3 };
     let eagerness = if seed == 0 { typical } else { rng.f32() * 2.0 * typical };
-    let mut compressor =
-        Compressor { logic, heap: Heap { columns, constant, ..*heap }, steps: Vec::new(), rng, eagerness, stage: 0 };
+    let strands = if seed == 0 { 4 } else { rng.usize(2..=8) };
+    let mut compressor = Compressor {
+        strands,
+        logic,
+        heap: Heap { columns, constant, ..*heap },
+        steps: Vec::new(),
+        rng,
+        eagerness,
+        stage: 0,
+    };
     if seed != 0 {
         compressor.heap.columns.iter_mut().for_each(|column| compressor.rng.shuffle(column));
     }
@@ -46,6 +56,8 @@ struct Compressor<'a> {
     rng: Rng,
     /// The share of the next column's adders for which chains are started even without a guest.
     eagerness: f32,
+    /// How many bits with room a tall column gathers before it uses them, so that its adders work side by side.
+    strands: usize,
     stage: u32,
 }
 
@@ -87,8 +99,17 @@ impl Compressor<'_> {
             let next = stages.into_iter().filter(|&stage| is_stalled && stage > self.stage).min();
             self.stage = if self.logic.timing.is_clocked() { next.unwrap_or(self.stage + 1) } else { self.stage };
         }
-        let bit = |(column, &constant): (&Vec<Bit>, &bool)| column.first().map_or(Lit::ZERO, |bit| bit.lit) ^ constant;
-        Total { bits: self.heap.columns.iter().zip(&self.heap.constant).map(bit).collect(), steps: self.steps }
+        let bit = |(row, (column, &constant)): (usize, (&Vec<Bit>, &bool))| match row {
+            2 => constant.into(),
+            _ => column.get(row).map_or(Lit::ZERO, |bit| bit.lit) ^ (constant && !self.heap.is_partial),
+        };
+        let rows = 0..if self.heap.is_partial { 3 } else { 1 };
+        let bits = rows.cartesian_product(self.heap.columns.iter().zip(&self.heap.constant)).map(bit).collect();
+        Total { bits, steps: self.steps }
+    }
+
+    fn rows(&self) -> usize {
+        1 + usize::from(self.heap.is_partial)
     }
 
     /// Does all that the stage has time for. Returns whether the heap is down to one bit a column.
@@ -106,7 +127,7 @@ impl Compressor<'_> {
                 self.parity(&mut column);
             } else {
                 let count = column.bits() + later.len() + to_come;
-                if count > 0 && count % 2 == 0 {
+                if count > 0 && count % 2 == 0 && !self.heap.is_partial {
                     column.half = Some(Bit::shared(std::mem::take(&mut self.heap.constant[index]).into()));
                 }
                 self.reduce(&mut column);
@@ -114,15 +135,19 @@ impl Compressor<'_> {
             chains = column.leaving;
             let mut bits = column.pool.into_bits().chain(column.half).chain(later).collect_vec();
             bits.extract_if(.., |bit| bit.lit.is_constant()).for_each(|bit| self.add_constant(index, bit.lit));
-            if let ([bit], 0, true, false) = (&mut bits[..], to_come, self.heap.constant[index], is_top) {
+            if let ([bit], 0, true, false) =
+                (&mut bits[..], to_come, self.heap.constant[index], is_top || self.heap.is_partial)
+            {
                 // x + 1 is !x, carry x.
                 let is_private = bit.is_private && index < self.heap.unneeded;
                 self.heap.columns[index + 1].push(Bit { is_private, ..*bit });
                 (*bit, self.heap.constant[index]) = (Bit::shared(!bit.lit), false);
             }
             let count = bits.len() + to_come;
-            is_done &= count <= 1;
-            to_come = if count == 0 { 0 } else { (count + usize::from(self.heap.constant[index])) / 2 };
+            is_done &= count <= self.rows();
+            let extra = usize::from(self.heap.constant[index]);
+            to_come =
+                if count == 0 || self.heap.is_partial { count.saturating_sub(1) / 2 } else { (count + extra) / 2 };
             self.heap.columns[index] = bits;
         }
         is_done
@@ -150,12 +175,14 @@ impl Compressor<'_> {
                 column.half.take().into_iter().for_each(|half| column.pool.push(self.logic, half));
             }
             let is_free = column.is_complete && column.adders() == 1 && column.index < self.heap.unneeded;
+            let is_gathering = column.arriving.is_empty() && column.pool.is_short_of_room(self.strands);
             let progressed = self.extend_chain(column, 0)
-                || !is_free && column.adders() > column.arriving.len() && self.one_lut(column)
+                || !is_free && !is_gathering && column.adders() > column.arriving.len() && self.one_lut(column)
                 || self.extend_chain(column, 2)
                 || column.arriving.pop().map(|carry| self.end_chain(column, carry)).is_some()
                 || !is_free && self.heap.chains && self.start_chain(column, (column.leaving.len() as f32) < wanted)
-                || self.two_luts(column);
+                || self.two_luts(column)
+                || is_gathering && self.one_lut(column);
             if !progressed {
                 break;
             }

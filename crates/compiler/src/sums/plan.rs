@@ -33,7 +33,6 @@ pub struct Plan {
     pub batches: Vec<(Vec<(Net, Source)>, Slots)>,
     /// What each sum adds to the bits that it starts with.
     pub constants: Vec<Int>,
-    pub recipe: Recipe,
 }
 
 /// The choices behind a plan.
@@ -87,11 +86,11 @@ impl Plan {
                 }
                 wires.push((wire, source));
             }
-            share(&mut slots, wires.iter().map(|&(wire, _)| wire), recipe.taste, &mut rng);
+            share(&mut slots, recipe.taste, &mut rng);
             (wires, slots)
         };
         let batches = sources.chunks(size).map(batch).collect();
-        Self { tree, batches, constants, recipe }
+        Self { tree, batches, constants }
     }
 
     /// About how many cells the sums will take, less a constant.

@@ -33,27 +33,40 @@ pub struct Taste {
     /// The penalty for each level of adders beneath the new one.
     pub depth: f32,
     pub noise: f32,
+
     /// How many of a wire's most frequent neighbours are tried in pairs.
     pub neighbours: usize,
 }
 
 /// How many triples and pairs are tried as the start of a row.
 const ROW_STARTS: usize = 4;
-/// A stale score within this share of the best is good enough to act on.
-const TOLERANCE: f32 = 0.98;
+/// A score within this share of the best known is good enough to act on.
+const TOLERANCE: f32 = 0.92;
 
-/// Moves adders out of the slots and into rows for as long as that pays. Only `wires` and new wires start one.
-pub fn share(slots: &mut Slots, wires: impl IntoIterator<Item = Net>, taste: Taste, rng: &mut Rng) {
+/// Moves adders out of the slots and into rows for as long as that pays.
+pub fn share(slots: &mut Slots, taste: Taste, rng: &mut Rng) {
     let mut search = Search { taste, masks: Vec::new(), seen: Vec::new() };
     // The bits of a positive float sort like the float.
-    let mut queue: BinaryHeap<(u32, u32, Net)> = wires.into_iter().map(|wire| (u32::MAX, rng.u32(..), wire)).collect();
-    while let Some((_, _, wire)) = queue.pop() {
-        let Some((score, rows)) = search.best(slots, wire, rng) else { continue };
-        if queue.peek().is_none_or(|&(rival, ..)| (score / TOLERANCE).to_bits() >= rival) {
-            queue.extend(slots.extract(rows).chain([wire]).map(|wire| (u32::MAX, rng.u32(..), wire)));
-        } else {
-            queue.push((score.to_bits(), rng.u32(..), wire));
+    let mut queue: BinaryHeap<(u32, u32, Net)> = BinaryHeap::new();
+    // A row starts best at a word's lowest bit, so each higher bit waits until the one below is spent.
+    let (mut is_waiting, mut fresh) = (Vec::new(), 0..slots.wires() as u32);
+    loop {
+        for wire in std::mem::take(&mut fresh).map(Net) {
+            is_waiting.push(taste.chains && slots.follows(wire));
+            queue.extend((!is_waiting[wire.index()]).then(|| (u32::MAX, rng.u32(..), wire)));
         }
+        let Some((_, _, wire)) = queue.pop() else { return };
+        let Some((score, rows)) = search.best(slots, wire, rng) else {
+            if is_waiting.get_mut(wire.index() + 1).is_some_and(std::mem::take) {
+                queue.push((u32::MAX, rng.u32(..), Net(wire.0 + 1)));
+            }
+            continue;
+        };
+        let is_best = queue.peek().is_none_or(|&(rival, ..)| (score / TOLERANCE).to_bits() >= rival);
+        if is_best {
+            fresh = slots.extract(rows);
+        }
+        queue.push((if is_best { u32::MAX } else { score.to_bits() }, rng.u32(..), wire));
     }
 }
 
@@ -139,7 +152,15 @@ impl Search {
                     |&(count, lits, _): &(u32, [Lit; 3], u64)| (Reverse(count), crowd(lits.map(Lit::net)) as u32);
                 starts.into_iter().filter(|start| start.0 >= 2).k_smallest_by_key(ROW_STARTS, rank)
             };
-            for (_, first, mask) in top(starts).chain(top(pairs.collect())) {
+            // Most starts have nothing in the next column, which one look tells for all of them.
+            let above = self.meetings(slots, places, 1).collect_vec();
+            let can_grow = |&(_, _, mask): &(u32, [Lit; 3], u64)| {
+                let is_there = |(_, meeting): &&(Net, Meeting)| {
+                    meeting.with_sign(false) & mask == mask || meeting.opposed & mask == mask
+                };
+                above.iter().filter(is_there).nth(1).is_some()
+            };
+            for (_, first, mask) in top(starts).chain(top(pairs.collect())).filter(can_grow) {
                 let Some((gain, cells, row)) = self.grow(slots, first, uses(mask)) else { continue };
                 let score = rate(gain, cells, first.map(Lit::net), rng);
                 if best.as_ref().is_none_or(|(best, _)| score > *best) {
@@ -150,11 +171,11 @@ impl Search {
         best
     }
 
-    /// The wires that meet this one most often.
-    fn neighbours(&mut self, slots: &Slots, wire: Net, places: &[Place], rng: &mut Rng) -> Vec<(Net, Meeting)> {
+    /// The wires that are in more than one of the slots this many columns above the places.
+    fn meetings(&mut self, slots: &Slots, places: &[Place], column: usize) -> impl Iterator<Item = (Net, Meeting)> {
         self.masks.resize(slots.wires(), Meeting::default());
         for (at, place) in places.iter().enumerate() {
-            for lit in slots.occupants(place.slot()) {
+            for lit in slots.occupants(place.slot() + column) {
                 let meeting = &mut self.masks[lit.net().index()];
                 if meeting.at == 0 {
                     self.seen.push(lit.net());
@@ -164,12 +185,19 @@ impl Search {
             }
         }
         let met = self.seen.drain(..).map(|other| (other, std::mem::take(&mut self.masks[other.index()])));
-        let mut ranked = met
-            .filter(|&(other, meeting)| other != wire && meeting.at & (meeting.at - 1) != 0)
+        met.filter(|(_, meeting)| meeting.at & (meeting.at - 1) != 0)
+    }
+
+    /// The wires that meet this one most often.
+    fn neighbours(&mut self, slots: &Slots, wire: Net, places: &[Place], rng: &mut Rng) -> Vec<(Net, Meeting)> {
+        let mut ranked = self
+            .meetings(slots, places, 0)
+            .filter(|&(other, _)| other != wire)
             .map(|(other, meeting)| {
-                let alike = meeting.with_sign(false).count_ones().max(meeting.opposed.count_ones());
+                let (all, opposed) = (meeting.at.count_ones(), meeting.opposed.count_ones());
+                let alike = opposed.max(all - opposed);
                 let elsewhere = slots.places(other).len().min(255) as u32;
-                ((128 - alike - meeting.at.count_ones()) << 16 | elsewhere << 8 | u32::from(rng.u8(..)), other, meeting)
+                ((128 - alike - all) << 16 | elsewhere << 8 | u32::from(rng.u8(..)), other, meeting)
             })
             .collect_vec();
         if ranked.len() > self.taste.neighbours {
@@ -180,16 +208,27 @@ impl Search {
         ranked.into_iter().map(|(_, other, meeting)| (other, meeting)).collect()
     }
 
+    /// Two wires that all the row's uses have in the column after its last.
+    fn next_pair(&mut self, slots: &Slots, row: &Row) -> Option<[Lit; 2]> {
+        // A few uses rule out nearly every wire.
+        let sample = &row.uses[..row.uses.len().min(3)];
+        let all = (1 << sample.len()) - 1;
+        let met = self.meetings(slots, sample, row.rest.len() + 1);
+        let alike = met.filter(|(_, meeting)| meeting.at == all && meeting.opposed % all == 0);
+        slots.best_pair(row, alike.map(|(wire, meeting)| wire.lit() ^ (meeting.opposed != 0)))
+    }
+
     /// The most profitable row of two columns or more with this first column: its gain, its cells and the row.
-    fn grow(&self, slots: &Slots, first: [Lit; 3], uses: Vec<Place>) -> Option<(f32, f32, Row)> {
+    fn grow(&mut self, slots: &Slots, first: [Lit; 3], uses: Vec<Place>) -> Option<(f32, f32, Row)> {
         let is_half = first[2].is_constant();
         let mut row = Row::new(first, Vec::new(), uses);
         let mut best = (0.0, 0.0, 0);
-        while let Some(pair) = slots.next_pair(&row) {
+        while let Some(pair) = self.next_pair(slots, &row) {
             row.rest.push(pair);
             let cells = row.rest.len() as f32 + 2.0 + if is_half { 0.0 } else { self.taste.feed };
             let saved = (row.rest.len() + usize::from(!is_half)) * row.uses.len();
-            let gain = saved as f32 * self.taste.bit - cells - self.taste.inverter * slots.new_inverters(&row) as f32;
+            let gain = saved as f32 * self.taste.bit - cells;
+            let gain = if gain > best.0 { gain - self.taste.inverter * slots.new_inverters(&row) as f32 } else { gain };
             if gain > best.0 {
                 best = (gain, cells, row.rest.len());
             }

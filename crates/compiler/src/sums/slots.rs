@@ -2,6 +2,8 @@
 //!
 //! Wires are numbered within one plan, and become nets when it is built. Wire 0 is the constant.
 
+use std::ops::Range;
+
 use itertools::Itertools;
 use nngen_netlist::{Lit, Net, Polarity};
 
@@ -119,6 +121,12 @@ impl Slots {
         &self.places[wire.index()]
     }
 
+    /// Whether the wire is the next bit of a word: wherever the wire before it is, it is one column up.
+    pub fn follows(&self, wire: Net) -> bool {
+        let below = self.places[wire.index().saturating_sub(1)].iter().map(|place| place.slot() + 1);
+        wire.0 > 1 && below.eq(self.places(wire).iter().map(|place| place.slot()))
+    }
+
     pub fn occupants(&self, slot: usize) -> &[Lit] {
         &self.occupants[slot]
     }
@@ -145,13 +153,10 @@ impl Slots {
         self.has_words
     }
 
-    /// Two wires that all the row's uses have in the column after its last.
-    pub fn next_pair(&self, row: &Row) -> Option<[Lit; 2]> {
+    /// The best two of the candidates that all the row's uses have in the column after its last.
+    pub fn best_pair(&self, row: &Row, candidates: impl Iterator<Item = Lit>) -> Option<[Lit; 2]> {
         let column = row.rest.len() + 1;
-        let lead = row.uses.iter().min_by_key(|place| self.occupants[place.slot() + column].len())?;
-        if column == LONGEST_ROW {
-            return None;
-        }
+
         let is_everywhere = |lit: &Lit| {
             let places = self.places(lit.net());
             places.len() >= row.uses.len()
@@ -163,12 +168,13 @@ impl Slots {
             let mut clashes = earlier.cartesian_product(&row.uses).map(|((at, _), place)| place.slot() + column - at);
             !clashes.any(|slot| row.uses.iter().any(|place| place.slot() == slot))
         };
-        let common = self.occupants[lead.slot() + column].iter().map(|&lit| lit ^ lead.is_inverted());
+
         let rank = |&lit: &Lit| {
             let agrees = self.has_inverter[lit.net().index()] || self.polarity.agree(lit, row.first[0]);
             (!agrees, self.places(lit.net()).len(), lit)
         };
-        common.filter(is_everywhere).filter(is_untaken).k_smallest_by_key(2, rank).collect_array()
+        let ranked = candidates.filter(is_everywhere).filter(is_untaken).map(|lit| rank(&lit));
+        ranked.k_smallest(2).map(|(.., lit)| lit).collect_array().filter(|_| column < LONGEST_ROW)
     }
 
     /// How many inverters the row's chain needs that nothing else has needed yet.
@@ -179,7 +185,7 @@ impl Slots {
 
     /// Puts the rows' results in place of their operands, and returns the new wires. Several rows are adders of the
     /// same three wires with different signs, and so have one sum.
-    pub fn extract(&mut self, rows: Vec<Row>) -> impl Iterator<Item = Net> + use<> {
+    pub fn extract(&mut self, rows: Vec<Row>) -> Range<u32> {
         let depth = rows[0].operands().map(|(_, lit)| self.depth(lit.net())).max().unwrap_or(0) + 1;
         let sum = self.wire(depth);
         for mut row in rows {
@@ -200,7 +206,7 @@ impl Slots {
             }
             self.rows.push(row);
         }
-        (sum.0..self.wires() as u32).map(Net)
+        sum.0..self.wires() as u32
     }
 
     fn dissenters(&self, lits: &[Lit]) -> Vec<usize> {

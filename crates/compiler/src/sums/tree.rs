@@ -40,7 +40,7 @@ impl Distances {
             between: rows.iter().map(|a| rows.iter().map(|b| apart(a, b)).collect()).collect(),
             widths: sums.iter().map(|sum| sum.width as u32).collect(),
         };
-        let pays = |(a, b): (usize, usize)| a != b && distances.after(a, b, 1.0).0 < distances.alone[a] as f32;
+        let pays = |(a, b): (usize, usize)| a != b && distances.after(a, b, 1.0).0 < 0.9 * distances.alone[a] as f32;
         (0..sums.len()).cartesian_product(0..sums.len()).any(pays).then_some(distances)
     }
 

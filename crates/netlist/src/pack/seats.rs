@@ -9,6 +9,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Usage;
 use crate::{Lit, Logic, Net, Node, Schedule};
 
+/// A net with no more readers than this keeps them close together.
+const NEIGHBOURS: usize = 3;
+/// A stage longer than this, in picoseconds, has time for a LUT that sits far from its wires.
+const LEISURE: u32 = 20_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Seat {
     Carry(Net),
@@ -119,7 +124,7 @@ impl Usher<'_> {
         let arrivals = self.schedule.arrivals();
         let waiting = self.schedule.nets().flat_map(|net| {
             let small = self.logic[net].as_lut().is_some_and(|lut| lut.inputs.len() <= 2 && self.logic.is_free(lut));
-            let lut = small.then_some((Guest::Lut(net), net));
+            let lut = (small && self.schedule.timing().budget > LEISURE).then_some((Guest::Lut(net), net));
             (1..=self.usage.depth[net.index()]).map(move |depth| (Guest::Register(net, depth), net)).chain(lut)
         });
         let mut waiting = waiting.filter(|&(guest, _)| self.is_waiting(guest)).into_group_map_by(|&(guest, net)| {
@@ -165,7 +170,10 @@ impl Usher<'_> {
                 self.schedule.stage(reader) == stage && self.logic.is_free(lut) && others <= spare
             })
         };
-        let luts = self.usage.readers[net.index()].iter().take(64).filter(fits).map(|&reader| Guest::Lut(reader));
+        // Readers of a popular net lie far apart, and a short stage has no time for the detour to one of them.
+        let readers = &self.usage.readers[net.index()];
+        let is_near = readers.len() <= NEIGHBOURS || self.schedule.timing().budget > LEISURE;
+        let luts = readers.iter().take(if is_near { 64 } else { 0 }).filter(fits).map(|&reader| Guest::Lut(reader));
         let register = (net != Net(0)).then(|| stage - self.schedule.stage(net) + 1);
         let register = register.filter(|&depth| depth <= self.usage.depth[net.index()]);
         luts.chain(register.map(|depth| Guest::Register(net, depth))).filter(|&guest| self.is_waiting(guest))

@@ -44,9 +44,9 @@ impl<'a> Schedule<'a> {
         Self { logic, timing, stages: vec![0; units.len()], units, unit_of, latency: 0 }
     }
 
-    /// Registered outputs, and the fewest stages in which none is longer than `timing` or the slowest unit allows.
-    pub fn clocked(mut self, timing: Timing) -> Self {
-        self.timing = timing.with_budget(timing.budget.max(self.slowest_unit().0));
+    /// Registered outputs, and the fewest stages in which none is longer than the timing or the slowest unit allows.
+    pub fn clocked(mut self) -> Self {
+        self.timing = self.timing.with_budget(self.timing.budget.max(self.slowest_unit().0));
         self.place_early();
         self.retime();
         self

@@ -89,3 +89,14 @@ fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
     spinner.finish_and_clear();
     result
 }
+
+/// Compiles behind a progress bar, which starts again for each circuit that a search tries.
+fn with_compile_progress<T>(work: impl FnOnce() -> T) -> T {
+    let style = indicatif::ProgressStyle::with_template("{spinner} compiling {bar:30} {percent}% {elapsed}");
+    let bar = spinner().with_style(style.expect("the template is valid"));
+    bar.set_length(1000);
+    let watcher = bar.clone();
+    let result = nngen::with_progress(move |done| watcher.set_position((done * 1000.0) as u64), work);
+    bar.finish_and_clear();
+    result
+}
