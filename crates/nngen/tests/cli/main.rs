@@ -3,14 +3,15 @@
 mod build;
 mod compile;
 mod convert;
+mod docs;
 mod eval;
 mod fold;
 mod import;
 mod prove;
-mod readable;
 mod report;
 mod run;
 mod specs;
+mod styles;
 mod support;
 mod train;
 mod verify;

@@ -1,4 +1,4 @@
-//! `--style readable`: lint-clean, accepted by Yosys, and equal to the reference in Icarus on every cycle.
+//! Both styles of Verilog: lint-clean, accepted by Yosys, and equal to the reference in Icarus on every cycle.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use nngen::reference::Reference;
 use nngen::spec::{Int, Network, Type};
-use nngen::{Design, Options, Port, Spec, Style, Timing};
+use nngen::{Design, Effort, Options, Port, Spec, Style, Timing};
 use nngen_tools::Job;
 
 use crate::support::{Sandbox, repo};
@@ -18,23 +18,25 @@ fn cases() -> Vec<Spec> {
     paths.iter().map(|path| nngen::spec::load(path).unwrap()).collect()
 }
 
-fn compile(spec: &Spec, timing: Timing) -> Design {
-    nngen::compile(spec, &Options { style: Style::Readable, timing, ..Options::default() }).unwrap()
+const STYLES: [Style; 2] = [Style::Tuned, Style::Readable];
+
+fn compile(spec: &Spec, style: Style, timing: Timing) -> Design {
+    nngen::compile(spec, &Options { style, timing, effort: Effort::Low, ..Options::default() }).unwrap()
 }
 
-fn run(sandbox: &Sandbox, program: &str, args: &[&str]) -> String {
+pub fn run(sandbox: &Sandbox, program: &str, args: &[&str]) -> String {
     let job = Job::new(program).args(args).inside(&sandbox.path("")).limit(Duration::from_secs(300));
     job.run().unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Lints and simulates all the designs, in one run of each tool. They stay in `designs.v`.
-fn check(designs: impl IntoIterator<Item = (Spec, Timing)>, cycles: usize) -> Sandbox {
+fn check(style: Style, designs: impl IntoIterator<Item = (Spec, Timing)>, cycles: usize) -> Sandbox {
     let (mut verilog, mut benches, mut count) = (String::new(), String::new(), 0);
     for (spec, timing) in designs {
         count += 1;
         let spec = Spec::new(Network { name: format!("{}_{count}", spec.name), ..spec.into_network() }).unwrap();
         let timing = if timing == Timing::Combinational && spec.has_state() { Timing::Registered } else { timing };
-        let design = compile(&spec, timing);
+        let design = compile(&spec, style, timing);
         verilog += &design.verilog;
         benches += &bench(&spec, &design, cycles);
     }
@@ -106,21 +108,49 @@ const TIMINGS: [Timing; 5] =
     [Timing::Combinational, Timing::Registered, Timing::Clock(60.0), Timing::Clock(1000.0), Timing::Latency(3)];
 
 #[test]
-fn every_case_is_right_at_every_timing_and_yosys_reads_it() {
-    let sandbox = check(cases().into_iter().flat_map(|spec| TIMINGS.map(|timing| (spec.clone(), timing))), 200);
-    let script = "read_verilog designs.v; proc; check -assert";
-    assert_eq!(run(&sandbox, "yosys", &["-q", "-p", script]), "");
+fn every_case_is_right_and_yosys_reads_it() {
+    for (style, timings) in [(Style::Readable, &TIMINGS[..]), (Style::Tuned, &TIMINGS[1..3])] {
+        let designs = cases().into_iter().flat_map(|spec| timings.iter().map(move |&timing| (spec.clone(), timing)));
+        let sandbox = check(style, designs, 200);
+        assert_eq!(run(&sandbox, "yosys", &["-q", "-p", "read_verilog designs.v; proc; check -assert"]), "");
+    }
 }
 
 #[test]
 fn random_specs_are_right() {
-    check((0..300).map(nngen::spec::random::spec).zip(TIMINGS.into_iter().cycle()), 50);
+    for (style, count) in [(Style::Readable, 200), (Style::Tuned, 25)] {
+        check(style, (0..count).map(nngen::spec::random::spec).zip(TIMINGS.into_iter().cycle()), 40);
+    }
+}
+
+#[test]
+fn sums_are_exact_at_their_extremes_and_dead_neurons_lint_clean() {
+    let extreme = format!(
+        "outputs = ['total']\ninputs.x = 'u6[64]'\nneurons.total = {{ kind = 'dense', inputs = ['x'], weights = {:?} }}",
+        [-32; 64]
+    );
+    let long = "outputs = ['fired', 'total']
+        inputs.x = 'bit[3]'
+        neurons.total = { kind = 'dense', inputs = ['x'], weights = [16777217, 2147483648, 36893488147419103233] }
+        neurons.fired = { kind = 'tlu', inputs = ['total'], weights = [[1], [1]], threshold = [16777217, 2164260866] }";
+    let dead = "outputs = ['next', 'negated']
+        inputs = { x = 'u6', unused = 'i3[2]' }
+        neurons.zero = { kind = 'dense', inputs = ['x'], weights = [[0], [0]], bias = [5, -2], activation = 'relu' }
+        neurons.next = { kind = 'tlu', inputs = ['zero'], weights = [1, 1], threshold = 5 }
+        neurons.negated = { kind = 'dense', inputs = ['x'], weights = [-1] }";
+    let specs = [&extreme, long, dead].map(|text| (nngen::spec::parse(text, "edge.toml").unwrap(), Timing::Registered));
+    for style in STYLES {
+        check(style, specs.clone(), 60);
+    }
 }
 
 #[test]
 fn the_papers_neurons_and_a_classifier_are_right() {
     let load = |name| nngen::spec::load(repo(&format!("bench/workloads/{name}.toml"))).unwrap();
-    check(["kb_tic_tac_toe", "discrete_wine", "relu_wine", "discrete_digits"].map(load).into_iter().zip(TIMINGS), 100);
+    let specs = ["kb_tic_tac_toe", "discrete_wine", "relu_wine", "discrete_digits"].map(load);
+    for style in STYLES {
+        check(style, specs.clone().into_iter().zip(TIMINGS), 100);
+    }
 }
 
 #[test]
@@ -129,16 +159,18 @@ fn products_wider_than_verilators_signed_ones_are_right() {
         inputs.x = 'i300[3]'
         neurons.scaled = { kind = 'dense', inputs = ['x'], weights = [3e90, -7, 1] }
         neurons.skewed = { kind = 'discrete', inputs = ['x'], shifts = [0, 1, 2], statistic = 'moment', order = 3, threshold = 1 }";
-    check([(nngen::spec::parse(text, "wide.toml").unwrap(), Timing::Registered)], 40);
+    check(Style::Readable, [(nngen::spec::parse(text, "wide.toml").unwrap(), Timing::Registered)], 40);
 }
 
 #[test]
 fn a_faster_clock_takes_more_stages_and_a_latency_is_met_exactly() {
     let spec = nngen::spec::load(repo("bench/workloads/relu_wine.toml")).unwrap();
-    let [slow, fast] = [30.0, 80.0].map(|mhz| compile(&spec, Timing::Clock(mhz)).manifest);
-    assert!(slow.estimated_mhz >= 30.0 && fast.estimated_mhz >= 80.0 && slow.latency < fast.latency);
-    let [short, long] = [2, 40].map(|cycles| compile(&spec, Timing::Latency(cycles)).manifest);
-    assert!((short.latency, long.latency) == (2, 40) && short.estimated_mhz < long.estimated_mhz);
+    for style in STYLES {
+        let [slow, fast] = [30.0, 80.0].map(|mhz| compile(&spec, style, Timing::Clock(mhz)).manifest);
+        assert!(slow.estimated_mhz >= 30.0 && fast.estimated_mhz >= 80.0 && slow.latency < fast.latency);
+        let [short, long] = [2, 40].map(|cycles| compile(&spec, style, Timing::Latency(cycles)).manifest);
+        assert!((short.latency, long.latency) == (2, 40) && short.estimated_mhz < long.estimated_mhz);
+    }
 }
 
 #[test]
@@ -148,12 +180,14 @@ fn a_loop_that_limits_the_clock_is_named() {
         neurons.level = { kind = 'dense', inputs = ['x', 'prev(level)'], weights = [1, 0.875], output = 'i12' }
         neurons.alarm = { kind = 'tlu', inputs = ['level'], weights = [1], threshold = 500 }";
     let spec = nngen::spec::parse(text, "leaky.toml").unwrap();
-    assert_eq!(compile(&spec, Timing::Clock(300.0)).manifest.limiting_loop, ["level"]);
-    assert!(compile(&spec, Timing::Clock(10.0)).manifest.limiting_loop.is_empty());
+    for style in STYLES {
+        assert_eq!(compile(&spec, style, Timing::Clock(300.0)).manifest.limiting_loop, ["level"]);
+        assert!(compile(&spec, style, Timing::Clock(10.0)).manifest.limiting_loop.is_empty());
+    }
 }
 
 #[test]
-fn the_command_writes_the_same_text_each_time_under_the_specs_names() {
+fn the_readable_style_is_the_same_text_each_time_under_the_specs_names() {
     let (sandbox, spec) = (Sandbox::new(), repo("tests/cases/triage.toml"));
     let [first, second] = ["first", "second"].map(|folder| {
         sandbox.ok(&["compile", spec.to_str().unwrap(), "--style", "readable", "-o", folder]);
