@@ -1,0 +1,44 @@
+NNGEN := target/release/nngen
+VENV := build/venv
+
+.PHONY: demo test lint bench install tools release
+
+# The digit classifier, from its spec to a verified iCEBreaker bitstream.
+demo: release
+	$(NNGEN) verify examples/digits.toml --board icebreaker --vectors examples/digits.csv --expect
+	$(NNGEN) build examples/digits.toml --board icebreaker
+
+test: tools
+	cargo test --workspace --locked
+
+lint: $(VENV)/lint
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	$(VENV)/bin/ruff format --check bench examples
+	$(VENV)/bin/ruff check bench examples
+	$(VENV)/bin/mypy bench examples/models
+
+# Name sections to run only those: make bench SECTIONS="cells compile"
+bench: release $(VENV)/bench
+	scripts/install-tools /usr/bin/time:time
+	$(VENV)/bin/python bench/run.py $(SECTIONS)
+
+install: tools
+	cargo install --locked --path crates/nngen
+
+tools:
+	@scripts/install-tools
+
+release: tools
+	cargo build --release --locked -p nngen
+
+$(VENV)/bin/pip:
+	python3 -m venv $(VENV)
+
+$(VENV)/lint: | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
+	touch $@
+
+$(VENV)/bench: bench/requirements.txt | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet -r $<
+	touch $@
