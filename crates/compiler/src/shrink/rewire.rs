@@ -163,12 +163,12 @@ impl Search<'_> {
     /// would invert it; and the rows that are 1 and that are 0 without it.
     fn residue(&mut self, target: &Target, inputs: &[Id]) -> (Target, Table, (Table, Table)) {
         let rows: [[u64; 16]; WORDS] = std::array::from_fn(|word| self.rows(inputs, word));
+        let in_row = |row: usize| rows.each_ref().map(|rows| rows[row]);
         let mut residue = Target { on: [0; WORDS], off: [0; WORDS] };
         let (mut flips, mut fixed) = (0, (0, 0));
         let choice = if self.rng.bool() { 0 } else { self.rng.u8(..) };
         for row in 0..1 << inputs.len() {
-            let [on, off] =
-                [&target.on, &target.off].map(|side| std::array::from_fn(|word| side[word] & rows[word][row]));
+            let [on, off] = [&target.on, &target.off].map(|side| zip(side, &in_row(row), |side, row| side & row));
             let everywhere = (row..16).step_by(1 << inputs.len()).map(|row| 1 << row).sum::<Table>();
             if on == [0; WORDS] {
                 fixed.1 |= everywhere;

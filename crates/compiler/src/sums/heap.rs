@@ -127,7 +127,7 @@ impl Compressor<'_> {
                 self.parity(&mut column);
             } else {
                 let count = column.bits() + later.len() + to_come;
-                if count > 0 && count % 2 == 0 && !self.heap.is_partial {
+                if count > 0 && count.is_multiple_of(2) && !self.heap.is_partial {
                     column.half = Some(Bit::shared(std::mem::take(&mut self.heap.constant[index]).into()));
                 }
                 self.reduce(&mut column);

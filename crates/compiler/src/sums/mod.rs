@@ -148,7 +148,7 @@ fn recipe(seed: u64, is_clocked: bool, budget: Budget) -> Recipe {
         noise: around(0.03, 0.03),
         neighbours: if budget.plans > 1 { 32 } else { 16 },
     };
-    let depth = if seed % 2 == 0 {
+    let depth = if seed.is_multiple_of(2) {
         0
     } else if is_clocked {
         [1, 2, 5][seed as usize / 2 % 3]
