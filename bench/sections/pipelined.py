@@ -8,8 +8,8 @@ from harness.bench import Bench
 from harness.circuits import Circuit, best_variant, ours, theirs
 from harness.results import Result, Series, figure, table
 
-CLOCKS = (100, 140, 180, 230, 300, 400)
-STAGES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+CLOCKS = (100, 150, 200, 280)
+STAGES = (2, 4, 6, 9, 14, 21, 32)
 PATIENCE = 2  # settings that are tried past the best so far
 
 
