@@ -51,7 +51,8 @@ pub fn clean_up() {
 
 /// Makes an interrupt clean up before it ends the process. A program calls this once, at its start.
 pub fn clean_up_on_signals() -> std::io::Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ])?;
+    let caught = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ].into_iter().filter(|&signal| !is_ignored(signal));
+    let mut signals = signal_hook::iterator::Signals::new(caught)?;
     std::thread::Builder::new().stack_size(1 << 18).spawn(move || {
         // Once SIGXFSZ is caught, a write past the limit on file size fails like any other.
         if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
@@ -60,6 +61,15 @@ pub fn clean_up_on_signals() -> std::io::Result<()> {
         }
     })?;
     Ok(())
+}
+
+/// A signal that `nohup` has turned off stays off.
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only reads the present one.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// Whether the reader of the standard output has gone, as `head` does.
