@@ -75,8 +75,8 @@ impl<'a> Bench<'a> {
         // A port of the wrong width is an error in the testbench; the design's own lint is not this check's business.
         let design =
             format!("/* verilator lint_off WIDTH */ /* verilator lint_off PINMISSING */ {}", self.design.verilog);
-        let flags =
-            [&["--x-initial", "unique", "--x-assign", "unique", "-Werror-WIDTH", "-Werror-PINMISSING"], flags].concat();
+        let strict = ["-Wwarn-WIDTH", "-Wwarn-PINMISSING", "-Werror-WIDTH", "-Werror-PINMISSING"];
+        let flags = [&["--x-initial", "unique", "--x-assign", "unique"], &strict, flags].concat();
         let simulator = Simulator {
             top: &top,
             verilog: &[("design.v", &design), ("testbench.v", &self.testbench(&top))],
