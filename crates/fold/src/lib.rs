@@ -36,14 +36,13 @@ pub enum Error {
     #[error("a serial sample takes {elements} cycles, one for each input element; give an --interval of at least that")]
     IntervalOfSerial { elements: usize },
     #[error(
-        "the smallest design{} needs about {cells} cells and {rams} block RAMs, and there is room for {} and {} \
-         (the {} has {} and {}); {}",
-        .options.interval.map_or(String::new(), |cycles| format!(" within {cycles} cycles a sample")),
-        .budget.cells, .budget.rams,
-        format!("{:?}", .options.part).to_uppercase(), .options.part.cells(), .options.part.rams(),
-        if .options.interval.is_some() { "leave out --interval, or use a larger part" } else { "use fewer or narrower weights, or a larger part" },
+        "the smallest design{} needs about {cells} cells and {rams} block RAMs, and there is room for {} and {}; {}",
+        .interval.map_or(String::new(), |cycles| format!(" within --interval {cycles}")),
+        .budget.cells,
+        .budget.rams,
+        if .interval.is_some() { "allow more cycles, or use a larger part" } else { "use fewer or narrower weights, or a larger part" },
     )]
-    DoesNotFit { cells: usize, rams: usize, budget: Budget, options: Options },
+    DoesNotFit { cells: usize, rams: usize, budget: Budget, interval: Option<u32> },
 }
 
 /// The room that a design has.

@@ -5,13 +5,14 @@
 
 use itertools::{Itertools, iproduct};
 use nngen_design::render;
-use nngen_spec::{Activation, Dense, Int, Network, Neuron, Number, Ref, Round, Signal, Spec, Sums, Type};
+use nngen_spec::{Int, Network, Number, Ref, Signal, Spec, Sums, Type};
 use serde_json::{Value, json};
 
+use super::finish::{self, Finishing};
 use super::library::Library;
-use super::wires::{Wires, bits_of, join, literal};
+use super::wires::{Wires, join};
 use crate::Error;
-use crate::layer::{Digit, Finish, Invert, Layer, Operands, index_bits};
+use crate::layer::{Digit, Invert, Layer, Operands, bits_of, index_bits, linear};
 use crate::plan::{Feed, Shape};
 
 const ENGINE: &str = include_str!("../../hdl-templates/fold/engine.v.tera");
@@ -37,15 +38,8 @@ impl Engine<'_> {
         let tree = library.compile(&self.role("tree"), self.tree()?, shape.lanes)?;
         let partial_bits = tree.ports.output_bits();
         let summed_at = 2 + tree.latency as usize;
-        let function =
-            self.function()?.map(|spec| library.compile(&self.role("finish"), spec, shape.lanes)).transpose()?;
-        // When the tables of the finish are addressed, and how long it takes.
-        let (lookups, finishing) = match &layer.finish {
-            Finish::Search(tables) => ((0..tables.len()).map(|k| summed_at + 1 + 2 * k).collect(), 2 * tables.len()),
-            Finish::Shared(_) => (Vec::new(), 0),
-            Finish::Scaled(_) => (vec![summed_at], 1),
-        };
-        let finished_at = summed_at + 1 + finishing + function.as_ref().map_or(0, |function| function.latency as usize);
+        let finish = Finishing::build(self, library, summed_at)?;
+        let finished_at = finish.finished_at;
 
         let mut context = json!({
             "name": name, "title": title, "rows": layer.rows(), "columns": layer.columns(),
@@ -54,19 +48,19 @@ impl Engine<'_> {
             "operand_bits": layer.operand_bits, "sum_bits": layer.sum_bits, "value_bits": layer.output.bits(),
             "word_bits": shape.word_bits(layer), "product_bits": shape.products(layer), "partial_bits": partial_bits,
             "summed_at": summed_at, "finished_at": finished_at,
-            "counters": ([vec![summed_at - 1], lookups, vec![finished_at]].concat()),
-            "tree": tree.ports.module, "function": function.map(|function| function.ports.module),
+            "counters": ([vec![summed_at - 1], finish.lookups.clone(), vec![finished_at]].concat()),
+            "tree": tree.ports.module,
         });
         let weights = self.words();
-        let starts = self.by_pass(|row| bits_of(&layer.starts[row], layer.sum_bits).collect(), layer.sum_bits);
-        let starts = starts.into_iter().map(|lanes| lanes.concat()).collect_vec();
+        let starts = self.starts();
         context["weights"] = self.table(library, "weights", "The weights of each step", &weights).into();
         context["starts"] = self.table(library, "starts", "What the sums of each pass start from", &starts).into();
         extend(&mut context, self.feed(library, arriving));
+        extend(&mut context, finish.context);
 
         let lane = |lane: usize| {
             let mut context = context.clone();
-            extend(&mut context, self.finish(library, lane));
+            extend(&mut context, json!({ "lane": lane, "tables": finish::tables(self, library, lane) }));
             let partial = join(Wires::named(&format!("partial_{lane}"), partial_bits).resized(layer.sum_bits));
             json!({ "products": self.products(lane), "partial": partial, "finishing": render(FINISH, &context).trim_matches('\n') })
         };
@@ -82,20 +76,22 @@ impl Engine<'_> {
         self.shape.slots * self.shape.chunks - self.layer.columns()
     }
 
-    fn role(&self, role: &str) -> String {
+    pub fn role(&self, role: &str) -> String {
         format!("{}_{role}", self.title)
     }
 
-    fn table(&self, library: &mut Library, role: &str, purpose: &str, words: &[Vec<bool>]) -> String {
+    pub fn table(&self, library: &mut Library, role: &str, purpose: &str, words: &[Vec<bool>]) -> String {
         library.table(&self.role(role), &format!("{purpose}, for the layer {}.", self.title), words, self.shape.price)
     }
 
-    /// Some bits for each pass and lane; zeros where the last pass has no row.
-    fn by_pass(&self, bits: impl Fn(usize) -> Vec<bool>, width: usize) -> Vec<Vec<Vec<bool>>> {
-        let row = |row| if row < self.layer.rows() { bits(row) } else { vec![false; width] };
-        (0..self.shape.passes)
-            .map(|pass| (0..self.shape.lanes).map(|lane| row(pass * self.shape.lanes + lane)).collect())
-            .collect()
+    /// For each pass, each lane's start; zero where the last pass has no row.
+    fn starts(&self) -> Vec<Vec<bool>> {
+        let Self { layer, shape, .. } = *self;
+        let word = |starts: &[Int]| {
+            let bits = starts.iter().flat_map(|start| bits_of(start, layer.sum_bits));
+            bits.pad_using(shape.lanes * layer.sum_bits, |_| false).collect()
+        };
+        layer.starts.chunks(shape.lanes).map(word).collect()
     }
 
     /// For each step: each lane's weights, as one plane for each of their bits, and then each slot's pattern.
@@ -152,26 +148,7 @@ impl Engine<'_> {
     fn tree(&self) -> Result<Spec, Error> {
         let digits = self.layer.coding.digits();
         let places = iproduct!(&digits, 0..self.layer.operand_bits, 0..self.shape.slots);
-        let weights = places.map(|(digit, bit, _)| &self.layer.spread << (digit.place + bit));
-        adder(["products", "sum"], weights, &Int::ZERO, |_| {})
-    }
-
-    /// The spec of what follows the accumulator, unless that is a search.
-    fn function(&self) -> Result<Option<Spec>, Error> {
-        match &self.layer.finish {
-            Finish::Search(_) => Ok(None),
-            Finish::Shared(spec) => Ok(Some(spec.clone())),
-            Finish::Scaled(scaling) => {
-                let products = iproduct!(0..scaling.multiplier_bits, 0..self.layer.sum_bits).map(|(a, b)| a + b);
-                let weights = products.chain(0..scaling.addend_bits).map(|place| Int::ONE << place);
-                let rescale = |dense: &mut Dense| {
-                    dense.activation = if scaling.rectified { Activation::Relu } else { Activation::Linear };
-                    dense.scale = vec![Number::ONE / (Int::ONE << scaling.shift)];
-                    dense.output = Some(self.layer.output);
-                };
-                adder(["sum", "value"], weights, &scaling.offset, rescale).map(Some)
-            }
-        }
+        adder(places.map(|(digit, bit, _)| &self.layer.spread << (digit.place + bit)))
     }
 
     fn feed(&self, library: &mut Library, arriving: &[Ref]) -> Value {
@@ -202,61 +179,15 @@ impl Engine<'_> {
             }
         }
     }
-
-    fn finish(&self, library: &mut Library, lane: usize) -> Value {
-        let Self { layer, shape, .. } = *self;
-        // A lane without a row in the last pass repeats another, whose value is dropped.
-        let rows = (0..shape.passes).map(|pass| (pass * shape.lanes + lane).min(layer.rows() - 1));
-        match &layer.finish {
-            Finish::Shared(_) => json!({ "lane": lane, "finish": "shared" }),
-            Finish::Search(tables) => {
-                let table = |table: &Vec<Vec<Int>>| {
-                    // Adding the negative of a threshold carries out exactly when the sum meets it.
-                    let words =
-                        rows.clone().flat_map(|row| &table[row]).map(|at| bits_of(&-at, layer.sum_bits).collect());
-                    self.table(
-                        library,
-                        "thresholds",
-                        "Negated thresholds, by pass and by the bits found so far",
-                        &words.collect_vec(),
-                    )
-                };
-                let bits = layer.output.bits() as usize;
-                let sign = matches!(layer.output, Type::Signed(_))
-                    .then(|| literal(&bits_of(&layer.output.low(), bits).collect_vec()));
-                json!({ "lane": lane, "finish": "search", "tables": tables.iter().map(table).collect_vec(), "sign": sign })
-            }
-            Finish::Scaled(scaling) => {
-                let word = |row: usize| {
-                    let multiplier = bits_of(&scaling.multipliers[row], scaling.multiplier_bits);
-                    multiplier.chain(bits_of(&scaling.addends[row], scaling.addend_bits)).collect()
-                };
-                let table =
-                    self.table(library, "scaling", "Each row's multiplier and addend", &rows.map(word).collect_vec());
-                json!({
-                    "lane": lane, "finish": "scaled", "tables": [table],
-                    "multiplier_bits": scaling.multiplier_bits, "addend_bits": scaling.addend_bits,
-                })
-            }
-        }
-    }
 }
 
-/// The spec of a weighted sum of bits, with its input and output named so.
-fn adder(
-    [input, output]: [&str; 2],
-    weights: impl Iterator<Item = Int>,
-    bias: &Int,
-    adjust: impl FnOnce(&mut Dense),
-) -> Result<Spec, Error> {
+/// The spec of `sum`, a weighted sum of the bits `products`.
+pub fn adder(weights: impl Iterator<Item = Int>) -> Result<Spec, Error> {
     let weights = weights.map(Number::from).collect_vec();
     let mut network = Network { name: "adder".into(), ..Network::default() };
-    let bits = network.push(Signal::input(input, Type::BIT, Some(weights.len())));
-    let sums = Sums { inputs: network.elements(bits), weights: vec![weights], bias: vec![bias.clone().into()] };
-    let mut dense =
-        Dense { sums, activation: Activation::Linear, scale: vec![Number::ONE], round: Round::Floor, output: None };
-    adjust(&mut dense);
-    network.outputs = vec![network.push(Signal::neuron(output, Neuron::Dense(dense)))];
+    let bits = network.push(Signal::input("products", Type::BIT, Some(weights.len())));
+    let sums = Sums { inputs: network.elements(bits), weights: vec![weights], bias: vec![Number::ZERO] };
+    network.outputs = vec![network.push(Signal::neuron("sum", linear(sums, None)))];
     Ok(Spec::new(network)?)
 }
 

@@ -1,6 +1,7 @@
 //! Turns a plan into Verilog.
 
 mod engine;
+mod finish;
 mod interface;
 mod library;
 mod top;

@@ -8,9 +8,9 @@ use nngen_spec::{Int, Ref, SignalId, Type};
 
 use super::engine::Engine;
 use super::library::Library;
-use super::wires::{Wires, bits_of, join, join_inverting, literal};
+use super::wires::{Wires, join, join_inverting, literal};
 use super::{Kind, Module};
-use crate::layer::Operands;
+use crate::layer::{Operands, bits_of};
 use crate::plan::{Cost, Feed, Schedule};
 
 pub struct Top<'a, 'b> {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use nngen_spec::Int;
 
 /// Tools limit the length of a number and of a line.
 const LITERAL_BITS: usize = 1024;
@@ -68,12 +67,6 @@ pub fn literal(bits: &[bool]) -> String {
         format!("{}'h{}", bits.len(), if bits.contains(&true) { &digits } else { "0" })
     };
     braces(bits.chunks(LITERAL_BITS).map(piece).collect())
-}
-
-/// The low bits of a number in two's complement, the lowest first.
-pub fn bits_of(value: &Int, bits: usize) -> impl Iterator<Item = bool> + use<> {
-    let value = value.clone();
-    (0..bits).map(move |bit| (&value >> bit) & Int::ONE == Int::ONE)
 }
 
 fn braces(mut parts: Vec<String>) -> String {

@@ -73,7 +73,7 @@ impl Coding {
             Self::SignAndMagnitude(bits) if *weight < Int::ZERO => (Int::ONE << bits) - weight,
             _ => weight.clone(),
         };
-        (0..self.bits()).map(move |bit| (&code >> bit) & Int::ONE == Int::ONE)
+        super::bits_of(&code, self.bits())
     }
 
     /// The worth of the digits that invert the operand.

@@ -15,6 +15,8 @@ pub use coding::{Coding, Digit, Invert};
 pub use finish::Finish;
 use matrix::Matrix;
 pub use matrix::Operands;
+pub use rewrite::linear;
+pub use scaling::Scaling;
 
 /// What an unrolled sum takes for each bit that it adds, after sharing.
 const UNROLLED_CELLS_A_BIT: f64 = 0.8;
@@ -158,4 +160,10 @@ impl Layer {
 /// The fewest bits, and at least one, that number this many things.
 pub fn index_bits(count: usize) -> usize {
     count.max(2).next_power_of_two().ilog2() as usize
+}
+
+/// The low bits of a number in two's complement, the lowest first.
+pub fn bits_of(value: &Int, bits: usize) -> impl Iterator<Item = bool> + use<> {
+    let value = value.clone();
+    (0..bits).map(move |bit| (&value >> bit) & Int::ONE == Int::ONE)
 }

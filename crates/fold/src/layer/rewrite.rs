@@ -102,7 +102,7 @@ fn ends(spec: &Spec, read: Ref) -> (Int, Int) {
     if read.inverted { (Int::ZERO, Int::ONE) } else { (low.floor(), high.floor()) }
 }
 
-fn linear(sums: Sums, output: Option<Type>) -> Neuron {
+pub fn linear(sums: Sums, output: Option<Type>) -> Neuron {
     let scale = vec![Number::ONE; sums.bias.len()];
     Neuron::Dense(Dense { sums, activation: Activation::Linear, scale, round: Round::Floor, output })
 }

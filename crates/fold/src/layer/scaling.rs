@@ -6,7 +6,7 @@ use nngen_spec::{Int, Type};
 /// Wider sums would overflow the arithmetic here, and make too large a multiplier.
 const MOST_SUM_BITS: usize = 40;
 
-/// A row's value is `floor((multiplier * sum + addend + offset) / 2^shift)`, clamped to the output's type.
+/// A row's value is `floor((multiplier * sum + addend) / 2^shift) + offset`, clamped to the output's type.
 pub struct Scaling {
     pub multipliers: Vec<Int>,
     pub addends: Vec<Int>,
@@ -16,6 +16,25 @@ pub struct Scaling {
     pub rectified: bool,
     pub multiplier_bits: usize,
     pub addend_bits: usize,
+}
+
+/// A multiplication spread over several cycles, from the multiplier's lowest bits up.
+#[derive(Clone, Copy)]
+pub struct Rounds {
+    pub count: usize,
+    /// The multiplier's bits in each round. The running product drops as many between rounds.
+    pub bits: usize,
+    pub product_bits: usize,
+}
+
+impl Scaling {
+    /// The narrowest rounds that take at most so many cycles and drop no bit of the result.
+    pub fn rounds(&self, cycles: usize, sum_bits: usize) -> Rounds {
+        let count = |bits: usize| self.multiplier_bits.div_ceil(bits);
+        let suits = |&bits: &usize| count(bits) <= cycles && bits * (count(bits) - 1) <= self.shift;
+        let bits = (1..self.multiplier_bits).find(suits).unwrap_or(self.multiplier_bits);
+        Rounds { count: count(bits), bits, product_bits: self.addend_bits.max(sum_bits + bits) + 1 }
+    }
 }
 
 /// Points `(sum, value)` that a row's line must reach, and points that it must stay below.
@@ -48,9 +67,11 @@ pub fn fit(thresholds: &[Vec<Int>], spans: &[Int], sum_bits: usize, output: Type
         shift = (shift..=sum_bits + bits).find(|&shift| fence.line(shift, bits).is_some())?;
     }
     let lines: Vec<(i128, i128)> = fences.iter().map(|fence| fence.line(shift, bits)).collect::<Option<_>>()?;
-    let offset = lines.iter().map(|line| line.1).min()?;
-    let (multipliers, addends): (Vec<Int>, Vec<Int>) =
-        lines.iter().map(|&(multiplier, addend)| (Int::from(multiplier), Int::from(addend - offset))).unzip();
+    let offset = lines.iter().map(|line| line.1).min()? >> shift;
+    let (multipliers, addends): (Vec<Int>, Vec<Int>) = lines
+        .iter()
+        .map(|&(multiplier, addend)| (Int::from(multiplier), Int::from(addend - (offset << shift))))
+        .unzip();
     let widest = |values: &[Int]| values.iter().map(|value| width(&Int::ZERO, value)).max();
     let (multiplier_bits, addend_bits) = (widest(&multipliers)?, widest(&addends)?);
     Some(Scaling { multipliers, addends, offset: offset.into(), shift, rectified, multiplier_bits, addend_bits })

@@ -96,7 +96,10 @@ impl Shape {
         let (finish, counters) = match &layer.finish {
             Finish::Search(tables) => ((1..=tables.len()).map(|found| 4 * sum + 2 * found).sum(), tables.len()),
             Finish::Shared(_) => (0, 0),
-            Finish::Scaled(scaling) => (sum * scaling.multiplier_bits + scaling.addend_bits, 1),
+            Finish::Scaled(scaling) => {
+                let rounds = scaling.rounds(self.chunks, sum);
+                (sum * (1 + rounds.bits) + scaling.multiplier_bits + 2 * rounds.product_bits + rounds.count, 2)
+            }
         };
         let lane = self.products(layer) + if self.chunks > 1 { 2 * sum } else { sum } + finish;
         let control = 16 + 3 * (index_bits(self.steps()) + index_bits(self.chunks) + (2 + counters) * row) / 2;
@@ -117,7 +120,10 @@ impl Shape {
             Finish::Shared(_) => Cost::cells(layer.output.bits() as usize),
             Finish::Scaled(scaling) => {
                 table(self.passes, scaling.multiplier_bits + scaling.addend_bits)
-                    + adders(layer.sum_bits * scaling.multiplier_bits + scaling.addend_bits)
+                    + adders(
+                        layer.sum_bits * scaling.rounds(self.chunks, layer.sum_bits).bits
+                            + layer.output.bits() as usize,
+                    )
             }
         };
         self.frame_cost(layer)
@@ -134,7 +140,11 @@ impl Shape {
             Feed::Masks => 1.3 * (2.0 * literals).log(4.0).ceil(),
             Feed::Indices { .. } => 1.3 * (literals.log(3.0).ceil() + 1.0),
         };
-        let accumulator = 5.5 + 0.15 * layer.sum_bits as f64;
+        let widest = match &layer.finish {
+            Finish::Scaled(scaling) => scaling.rounds(self.chunks, layer.sum_bits).product_bits,
+            _ => layer.sum_bits,
+        };
+        let accumulator = 5.5 + 0.15 * widest as f64;
         accumulator.max(7.5 + matching)
     }
 }

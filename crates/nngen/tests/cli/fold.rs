@@ -1,1 +1,106 @@
+//! `--interval`, `--interface`, and fitting a board.
 
+use std::time::Duration;
+
+use nngen_tools::{Job, Tool};
+use serde_json::Value;
+
+use crate::support::Sandbox;
+
+/// A spec of one layer of threshold neurons on bits, with weights drawn from `choices`.
+fn layer(inputs: usize, rows: usize, choices: &[i32]) -> String {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let weights: Vec<Vec<i32>> =
+        (0..rows).map(|_| (0..inputs).map(|_| *rng.choice(choices).unwrap()).collect()).collect();
+    format!(
+        "outputs = ['y']\ninputs.x = 'bit[{inputs}]'\nneurons.y = {{ kind = 'tlu', inputs = ['x'], weights = {weights:?} }}"
+    )
+}
+
+fn compile(sandbox: &Sandbox, options: &[&str]) -> Value {
+    serde_json::from_str(&sandbox.ok(&[&["compile", "net.toml", "-o", ".", "--json"], options].concat())).unwrap()
+}
+
+fn verify(sandbox: &Sandbox) {
+    assert!(sandbox.ok(&["verify", "net.toml", "--verilog", "net.v", "--random", "50"]).starts_with("verified net"));
+}
+
+fn number(manifest: &Value, key: &str) -> u64 {
+    manifest[key].as_u64().unwrap()
+}
+
+#[test]
+fn weights_and_serial_inputs_are_inferred_as_block_ram() {
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", layer(256, 8, &[-1, 0, 1]));
+    let manifest = compile(&sandbox, &["--interface", "serial"]);
+    assert_eq!((number(&manifest, "interval"), number(&manifest, "estimated_rams")), (256, 2));
+    assert!(number(&manifest, "estimated_cells") < 256, "the inputs take no flip-flops: {manifest}");
+    verify(&sandbox);
+
+    let run = |job: Job| job.inside(&sandbox.path("")).limit(Duration::from_secs(300)).run().unwrap();
+    let script = "synth_ice40 -top net -run :map_ffram; select -assert-count 2 t:SB_RAM40_4K";
+    run(Tool::YOSYS.job().unwrap().args(["-q", "-p", script, "net.v"]));
+    run(Job::new("iverilog").args(["-g2005", "-o", "net.vvp", "net.v"]));
+}
+
+#[test]
+fn a_layer_too_large_to_unroll_is_folded_for_a_board() {
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", layer(784, 64, &[-1, 1]));
+    let manifest = compile(&sandbox, &["--board", "icebreaker"]);
+    assert!((2..=128).contains(&number(&manifest, "interval")), "{manifest}");
+    assert!(number(&manifest, "estimated_cells") < 5280 - 784 && number(&manifest, "estimated_rams") <= 30);
+    verify(&sandbox);
+}
+
+#[test]
+fn what_cannot_fit_is_refused_with_what_it_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", layer(784, 64, &[-100, -31, 0, 2, 77]));
+    let message = sandbox.fails(&["compile", "net.toml", "--board", "icebreaker"]);
+    let rams =
+        message.split(" block RAMs, and there").next().and_then(|text| text.rsplit(' ').next()?.parse::<u32>().ok());
+    // 784 * 64 * 8 bits fill 98 of them.
+    assert!(rams.is_some_and(|rams| (98..=112).contains(&rams)) && message.contains("5280"), "{message}");
+    assert!(!sandbox.path("build").exists());
+}
+
+#[test]
+fn a_long_list_of_products_folds() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let mut term =
+        || format!("[{}, 'x[{}]', 'x[{}]', '!x[{}]']", rng.i8(-3..=3), rng.u8(..8), rng.u8(8..16), rng.u8(16..24));
+    let terms: Vec<String> = (0..600).map(|_| term()).collect();
+    let neuron = format!("neurons.y = {{ kind = 'kobylarz-bradley', terms = [{}] }}", terms.join(", "));
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = 'bit[24]'\n{neuron}"));
+    let manifest = compile(&sandbox, &["--interval", "256", "--interface", "axis"]);
+    assert!(number(&manifest, "estimated_rams") > 0 && number(&manifest, "estimated_cells") < 400, "{manifest}");
+    verify(&sandbox);
+}
+
+#[test]
+fn a_loop_closes_within_the_interval() {
+    let sandbox = Sandbox::new();
+    let recurrent = layer(64, 32, &[-1, 1]).replace("bit[64]", "bit[32]").replace("['x']", "['x', 'prev(y)']");
+    sandbox.write("net.toml", recurrent);
+    let manifest = compile(&sandbox, &["--interval", "64"]);
+    assert!(
+        number(&manifest, "latency") < number(&manifest, "interval") && number(&manifest, "interval") <= 64,
+        "{manifest}"
+    );
+    verify(&sandbox);
+}
+
+#[test]
+fn a_small_spec_stays_unrolled_and_options_that_clash_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", layer(5, 2, &[-1, 2]));
+    assert_eq!(number(&compile(&sandbox, &["--interval", "100"]), "interval"), 1);
+    assert_eq!(number(&compile(&sandbox, &["--interface", "axis", "--latency", "3"]), "latency"), 3);
+    let refusal = |options: &[&str]| sandbox.fails(&[&["compile", "net.toml"], options].concat());
+    assert!(refusal(&["--interface", "serial", "--interval", "4"]).contains("takes 5 cycles"));
+    assert!(refusal(&["--interface", "axis", "--combinational"]).contains("need a clock"));
+    assert!(refusal(&["--interval", "4", "--latency", "2"]).contains("leave out --latency"));
+}
