@@ -9,7 +9,7 @@ use crate::{Board, Clocking, Error, Wiring};
 /// A clock this much above the estimate is still tried: to divide it for nothing would halve the speed.
 const OPTIMISM: f64 = 1.1;
 /// The share of the room that a folded core is held to where it can be. A fuller part places slowly, or not at all.
-const COMFORT: f64 = 0.9;
+const COMFORT: f64 = 0.75;
 
 #[derive(Clone, Debug)]
 pub struct Target {
