@@ -1,8 +1,64 @@
 //! `nngen prove`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::Write;
+use std::path::PathBuf;
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    todo!()
+use anyhow::Context;
+use nngen::{Interface, ToolError};
+use nngen_compiler::compile_certified;
+use nngen_prove::{Error, Verdict};
+
+use super::circuit::Circuit;
+use super::verify::read_design;
+use super::with_spinner;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The spec, a TOML file
+    spec: PathBuf,
+    /// Check this file in place of a fresh one; without circuit options, they come from the JSON beside it
+    #[arg(long, value_name = "FILE")]
+    verilog: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    circuit: Circuit,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let spec = nngen::spec::load(&args.spec)?;
+    let options = args.circuit.options();
+    let is_unrolled =
+        args.circuit.board.is_none() && options.interval.is_none() && options.interface == Interface::Parallel;
+    let given = match &args.verilog {
+        Some(path) => Some(read_design(&args.circuit, &spec, path)?),
+        None if is_unrolled => None,
+        None => Some(args.circuit.design(&spec)?),
+    };
+    if let Some(gap) = given.as_ref().and_then(|design| nngen_prove::out_of_reach(&design.manifest)) {
+        return report(&Verdict::NotProved(gap), args.json);
+    }
+    let options = given.as_ref().map_or(&options, |design| &design.manifest.options);
+    let (fresh, certificate) = with_spinner("compiling", || compile_certified(&spec, options))?;
+    let design = given.unwrap_or(fresh);
+    match (with_spinner("proving", || nngen_prove::prove(&spec, &design, certificate.as_ref())), &args.verilog) {
+        (Err(Error::Tool(error @ ToolError::Failed { .. })), Some(path)) => {
+            Err(error).with_context(|| format!("Yosys cannot read {} (design.v below)", path.display()))
+        }
+        (verdict, _) => report(&verdict?, args.json),
+    }
+}
+
+fn report(verdict: &Verdict, json: bool) -> anyhow::Result<()> {
+    let text = if json { serde_json::to_string_pretty(verdict)? } else { verdict.to_string() };
+    if let Verdict::Proved(_) = verdict {
+        println!("{text}");
+        return Ok(());
+    }
+    if json {
+        // A closed pipe must not turn the failure into a quiet exit.
+        let _ = writeln!(std::io::stdout(), "{text}");
+    }
+    anyhow::bail!("{verdict}")
 }

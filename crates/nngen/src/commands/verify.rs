@@ -101,7 +101,7 @@ fn read_rows(args: &Args, spec: &Spec, path: &Path) -> anyhow::Result<Vec<Vec<In
     Ok(rows)
 }
 
-fn read_design(circuit: &Circuit, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
+pub(super) fn read_design(circuit: &Circuit, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
     let read = |path: &Path| {
         let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
         anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())

@@ -79,7 +79,7 @@ fn damaged(certificate: &Certificate, rng: &mut Rng) -> Option<Certificate> {
     Some(damaged)
 }
 
-/// The seeds of random specs that are small enough for every method here.
+/// Random specs that are small enough for every method here.
 fn small_specs(count: usize) -> impl Iterator<Item = Spec> {
     let is_small = |spec: &Spec| {
         let is_narrow = spec.ids().all(|id| spec.port_type(id).is_none_or(|ty| ty.bits() <= 8));
@@ -96,7 +96,7 @@ fn random_specs_are_proved_and_wrong_ones_are_not() {
         if let Err(gap) = prove_model(&spec, &certificate) {
             panic!("{gap:?} in\n{}", spec.to_toml());
         }
-        for _ in 0..3 {
+        for _ in 0..6 {
             let others = altered(&spec, &mut rng).map(|spec| (spec, certificate.clone()));
             for (spec, certificate) in
                 others.into_iter().chain(damaged(&certificate, &mut rng).map(|lie| (spec.clone(), lie)))

@@ -8,7 +8,7 @@ use nngen_design::{Effort, Options, Timing};
 use super::*;
 
 fn parse(text: &str) -> Spec {
-    nngen_spec::parse(text, "net.toml").unwrap()
+    nngen_spec::parse(text, "trial.toml").unwrap()
 }
 
 fn load(path: &str) -> Spec {
@@ -36,7 +36,7 @@ fn what_simulates_or_synthesises_in_more_than_one_way_is_refused() {
     );
     let manifest = compile(&spec, Timing::Registered).0.manifest;
     let cases = [
-        ("always @(posedge clk) r <= a; assign y = r;", "proved: net"),
+        ("always @(posedge clk) r <= a; assign y = r;", "proved: trial"),
         ("always @(posedge clk) r <= a; assign y = r; assign y = a;", "two drivers"),
         ("always @(posedge clk) r <= a; assign y = r; assign w = 1'b0; assign w = 1'b1;", "two drivers"),
         ("always @(posedge clk) r <= a; assign y = r | w;", "undriven"),
