@@ -59,7 +59,7 @@ impl<'a> Search<'a> {
             }
         }
         let Cost { cells, rams } = least.unwrap_or_default();
-        fastest.ok_or_else(|| Error::DoesNotFit { cells, rams, budget, interval: options.interval })
+        fastest.ok_or(Error::DoesNotFit { cells, rams, budget, interval: options.interval })
     }
 
     /// A design for one interface, or else what the smallest one needs.
