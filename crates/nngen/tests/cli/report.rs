@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, repo};
+use crate::support::Sandbox;
 
 fn facts(sandbox: &Sandbox, spec: &str) -> Value {
     serde_json::from_str(&sandbox.ok(&["report", spec, "--json", "-o", "page.html"])).unwrap()
@@ -29,8 +29,9 @@ fn dead_neurons_and_unused_inputs_are_found() {
 
 #[test]
 fn each_way_is_what_its_options_compile_to() {
-    let (sandbox, spec) = (Sandbox::new(), repo("bench/workloads/relu_wine.toml"));
-    let spec = spec.to_str().unwrap();
+    let (sandbox, spec) = (Sandbox::new(), "net.toml");
+    let neuron = "neurons.y = { kind = 'tlu', inputs = ['x'], weights = [3, -5, 7, 2], threshold = 20 }";
+    sandbox.write(spec, format!("outputs = ['y']\ninputs.x = 'u4[4]'\n{neuron}"));
     let facts = facts(&sandbox, spec);
     let ways = facts["ways"].as_array().unwrap();
     assert!(ways.len() >= 3, "{ways:?}");
