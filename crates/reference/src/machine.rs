@@ -68,8 +68,11 @@ impl<W: Word> Machine<W> {
         self.store.fill_columns(inputs, ports.len(), |column| ports[column].offset + rows.start);
         for input in ports {
             let values = &self.store[input.offset..][rows.clone()];
-            let fit = values.iter().fold(true, |fit, value| fit & (input.least <= *value) & (*value <= input.greatest));
-            assert!(fit, "an input fits its type");
+            let ends = (input.least.clone(), input.greatest.clone());
+            let widened = values
+                .iter()
+                .fold(ends.clone(), |(least, greatest), value| (least.min(value.clone()), greatest.max(value.clone())));
+            assert!(widened == ends, "an input fits its type");
         }
     }
 

@@ -8,10 +8,13 @@ use rustc_hash::FxHashMap;
 use super::category::Categories;
 use super::element::{Conversion, Element};
 use super::locate::{Wanted, locate};
-use super::recent::{Recent, UNKNOWN};
+use super::recent::Recent;
 use super::{Value, shown};
 use crate::error::Error;
 use crate::read::{Row, Table};
+
+/// Marks a value that has yet to be read. A remembered cell with this very value is merely read again.
+const UNKNOWN: i16 = i16::MIN;
 
 /// Turns the rows of one table into input values: every element of every input, in port order.
 pub struct Inputs {
@@ -76,13 +79,8 @@ impl Inputs {
     /// Appends one row's values.
     pub fn read<T: Value>(&self, row: &Row, values: &mut Vec<T>) -> Result<(), Error> {
         let (cells, start) = (row.packed(), values.len());
-        let mut is_complete = true;
-        values.extend(self.places.iter().map(|&(column, conversion)| {
-            let value = cells(column).map_or(UNKNOWN, |cell| self.recent.get((cell, conversion)));
-            is_complete &= value != UNKNOWN;
-            T::from(value)
-        }));
-        if is_complete {
+        values.resize(start + self.width(), T::from(UNKNOWN));
+        if self.recent.recall(&self.places, row.packed(), &mut values[start..]) {
             return Ok(());
         }
         for ((element, &(column, conversion)), value) in
