@@ -8,7 +8,7 @@ from harness.bench import Bench
 from harness.circuits import Circuit, best_variant, ours, theirs
 from harness.results import Result, Series, figure, table
 
-CLOCKS = (100, 150, 200, 280)
+CLOCKS = (100, 150, 200, 280, 400)
 STAGES = (2, 4, 6, 9, 14, 21, 32)
 PATIENCE = 2  # settings that are tried past the best so far
 

@@ -20,7 +20,7 @@ use nngen_spec::Spec;
 pub use progress::with_progress;
 
 /// The most cells, by a rough count, that an unrolled circuit may have.
-pub const MOST_CELLS: usize = 20_000_000;
+const MOST_CELLS: usize = 5_000_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -39,7 +39,7 @@ pub fn compile(spec: &Spec, options: &Options) -> Result<Design, Error> {
     let graph = unrolled(spec, options)?;
     Ok(match options.style {
         Style::Readable => nngen_readable::emit(spec, &graph, options),
-        Style::Tuned => tuned::Circuit::new(spec, &graph, options).design(spec, &graph, options),
+        Style::Tuned => tuned::Circuit::new(spec, &graph, options)?.design(spec, &graph, options),
     })
 }
 
@@ -49,7 +49,7 @@ pub fn compile_certified(spec: &Spec, options: &Options) -> Result<(Design, Opti
         return Ok((compile(spec, options)?, None));
     }
     let graph = unrolled(spec, options)?;
-    let circuit = tuned::Circuit::new(spec, &graph, options);
+    let circuit = tuned::Circuit::new(spec, &graph, options)?;
     Ok((circuit.design(spec, &graph, options), Some(certificate::certificate(spec, &graph, &circuit))))
 }
 
@@ -61,10 +61,12 @@ fn unrolled(spec: &Spec, options: &Options) -> Result<Graph, Error> {
         return Err(Error::NeedsClock { signal: spec.signal(id).name.clone() });
     }
     let graph = nngen_graph::lower(spec)?;
-    match effort::size(&graph) {
-        cells if cells > MOST_CELLS => Err(Error::TooManyCells { cells }),
-        _ => Ok(graph),
-    }
+    check_size(effort::size(&graph))?;
+    Ok(graph)
+}
+
+fn check_size(cells: usize) -> Result<(), Error> {
+    if cells > MOST_CELLS { Err(Error::TooManyCells { cells }) } else { Ok(()) }
 }
 
 #[cfg(test)]

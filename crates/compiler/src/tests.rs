@@ -21,7 +21,7 @@ fn random_value(ty: Type, rng: &mut Rng) -> Int {
 
 fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) -> Manifest {
     let graph = nngen_graph::lower(spec).unwrap();
-    let circuit = Circuit::new(spec, &graph, options);
+    let circuit = Circuit::new(spec, &graph, options).unwrap();
     let (ports, latency) = (Ports::of(spec), circuit.netlist.latency as usize);
     let (mut simulator, mut reference) = (Simulator::new(&circuit.netlist), Reference::new(spec));
     let (mut rng, mut expected) = (Rng::with_seed(1), Vec::new());
@@ -91,6 +91,25 @@ fn random_layers_match_the_reference() {
         let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
         assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
     }
+}
+
+#[test]
+fn a_deep_pipeline_does_not_carry_early_products_through_its_stages() {
+    let cells = |depth: usize| {
+        let neuron = |at: usize| {
+            format!(
+                "neurons.n{} = {{ kind = 'dense', inputs = ['x', 'y', 'n{at}'], weights = [{}, -3, 2], scale = 0.125, output = 'u4' }}\n",
+                at + 1,
+                at % 97 + 1
+            )
+        };
+        let text = format!("outputs = ['n{depth}']\ninputs = {{ x = 'u2', y = 'u4', n0 = 'u4' }}\n")
+            + &(0..depth).map(neuron).join("");
+        let spec = nngen_spec::parse(&text, "chain.toml").unwrap();
+        let options = Options { timing: Timing::Clock(150.0), effort: Effort::Low, ..Options::default() };
+        assert_matches_reference(&spec, &options, 8, "chain").estimated_cells
+    };
+    assert!(cells(200) < cells(100) * 22 / 10);
 }
 
 /// A change here is a change in every user's circuit: measure it, and then update the figures in docs/benchmarks.md.

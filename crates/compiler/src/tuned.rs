@@ -10,7 +10,7 @@ use nngen_spec::{SignalId, Spec};
 
 use crate::effort::{Budget, size};
 use crate::lower::{Lowered, lower};
-use crate::progress;
+use crate::{Error, check_size, progress};
 
 /// The delay of a stage, in picoseconds, beyond which a clock counts as slow.
 const SLOW: u32 = 25_000;
@@ -26,7 +26,7 @@ pub struct Circuit {
 }
 
 impl Circuit {
-    pub fn new(spec: &Spec, graph: &Graph, options: &Options) -> Self {
+    pub fn new(spec: &Spec, graph: &Graph, options: &Options) -> Result<Self, Error> {
         let size = size(graph);
         let (budget, unclocked) = (Budget::new(options.effort, size), Timing::unclocked(size * 2 / 3));
         let goal = match options.timing {
@@ -38,27 +38,29 @@ impl Circuit {
             design::Timing::Combinational | design::Timing::Registered => build(unclocked, budget),
             // A slow clock may be met by the smallest logic, which is built with no stages in mind.
             design::Timing::Clock(_) if goal.budget > SLOW => {
-                let smallest = progress::step(0.5, || build(unclocked, budget));
+                let smallest = progress::step(0.5, || build(unclocked, budget))?;
                 if smallest.netlist.latency == 1 && smallest.delay <= goal.budget {
-                    return smallest;
+                    return Ok(smallest);
                 }
-                min_by_key(smallest, build(goal, budget), |circuit| (circuit.delay.max(goal.budget), circuit.cells()))
+                Ok(min_by_key(smallest, build(goal, budget)?, |circuit| {
+                    (circuit.delay.max(goal.budget), circuit.cells())
+                }))
             }
             design::Timing::Clock(_) => build(goal, budget),
             // Logic is fastest when it is built for stages a little shorter than it turns out to need.
             design::Timing::Latency(_) => {
                 let speed = |circuit: &Self| (circuit.delay, circuit.cells());
-                let first = progress::step(0.1, || build(unclocked.with_budget(SLOW / 2), Budget::LEAST));
-                let draft = TIGHTENING.into_iter().fold(first, |best, percent| {
-                    let timing = unclocked.with_budget(best.delay / 100 * percent);
-                    min_by_key(best, progress::step(0.1, || build(timing, Budget::LEAST)), speed)
-                });
-                min_by_key(build(draft.lowered.logic.timing, budget), draft, speed)
+                let mut draft = progress::step(0.1, || build(unclocked.with_budget(SLOW / 2), Budget::LEAST))?;
+                for percent in TIGHTENING {
+                    let timing = unclocked.with_budget(draft.delay / 100 * percent);
+                    draft = min_by_key(draft, progress::step(0.1, || build(timing, Budget::LEAST))?, speed);
+                }
+                Ok(min_by_key(build(draft.lowered.logic.timing, budget)?, draft, speed))
             }
         })
     }
 
-    fn scheduled(lowered: Lowered, goal: Timing, options: &Options) -> Self {
+    fn scheduled(lowered: Lowered, goal: Timing, options: &Options) -> Result<Self, Error> {
         let mut logic = lowered.logic.clone();
         logic.merge();
         let schedule = Schedule::combinational(&logic, goal);
@@ -67,8 +69,9 @@ impl Circuit {
             design::Timing::Registered | design::Timing::Clock(_) => schedule.clocked(),
             design::Timing::Latency(cycles) => schedule.with_latency(cycles),
         };
+        check_size(schedule.registers())?;
         let limiting_loop = schedule.limiting_loop(goal);
-        Self { netlist: pack(&schedule), delay: schedule.delay(), limiting_loop, lowered }
+        Ok(Self { netlist: pack(&schedule), delay: schedule.delay(), limiting_loop, lowered })
     }
 
     /// nextpnr spends a cell on the constant 1, and each stage has a valid bit.

@@ -73,7 +73,7 @@ impl Lowering<'_> {
         let Some(network) = (0..attempts).filter_map(attempt).min_by_key(Network::size) else { return };
         let depth = network.depth() + if self.logic.timing.is_clocked() { 0 } else { network.depth() / 2 };
         // A small network soon runs out of things to try.
-        let work = self.budget.rewiring * (network.size() as u64).min(64).pow(3) / 64u64.pow(3);
+        let work = self.budget.rewiring * (network.size() as u64).min(80).pow(4) / 80u64.pow(4);
         let sections = decisions.iter().map(|decision| self.section(decision.id)).collect_vec();
         let shrunk = shrink(network, work, depth).paste(&mut self.logic, &leaves, &sections);
         if cost(&self.logic, mark, &shrunk) < price {

@@ -58,10 +58,9 @@ impl Pool {
         self.queues.into_iter().flatten().map(|(_, bit)| bit)
     }
 
-    /// Whether fewer bits than this have room, while there are enough others to make more that do.
-    pub fn is_short_of_room(&self, wanted: usize) -> bool {
-        let roomy = self.queues[1].len() + self.queues[2].len();
-        roomy < wanted && self.queues[0].len() > 3 * roomy + 6
+    /// Whether there are more than `ratio` bits without room for each one with.
+    pub fn is_short_of_room(&self, ratio: usize) -> bool {
+        self.queues[0].len() > ratio * (self.queues[1].len() + self.queues[2].len())
     }
 
     /// The first bits without room.

@@ -33,9 +33,9 @@ pub fn compress(logic: &mut Logic, heap: &Heap, seed: u64) -> Total {
     let (columns, constant) = (heap.columns.clone(), heap.constant.clone());
     let typical = if logic.timing.is_clocked() { 0.8 } else { 0.3 };
     let eagerness = if seed == 0 { typical } else { rng.f32() * 2.0 * typical };
-    let strands = if seed == 0 { 4 } else { rng.usize(2..=8) };
+    let strand_length = if seed == 0 { 8 } else { rng.usize(4..=20) };
     let mut compressor = Compressor {
-        strands,
+        strand_length,
         logic,
         heap: Heap { columns, constant, ..*heap },
         steps: Vec::new(),
@@ -56,8 +56,8 @@ struct Compressor<'a> {
     rng: Rng,
     /// The share of the next column's adders for which chains are started even without a guest.
     eagerness: f32,
-    /// How many bits with room a tall column gathers before it uses them, so that its adders work side by side.
-    strands: usize,
+    /// A column gathers one bit with room for this many others before it uses them, so that its adders work side by side.
+    strand_length: usize,
     stage: u32,
 }
 
@@ -175,7 +175,7 @@ impl Compressor<'_> {
                 column.half.take().into_iter().for_each(|half| column.pool.push(self.logic, half));
             }
             let is_free = column.is_complete && column.adders() == 1 && column.index < self.heap.unneeded;
-            let is_gathering = column.arriving.is_empty() && column.pool.is_short_of_room(self.strands);
+            let is_gathering = column.arriving.is_empty() && column.pool.is_short_of_room(self.strand_length);
             let progressed = self.extend_chain(column, 0)
                 || !is_free && !is_gathering && column.adders() > column.arriving.len() && self.one_lut(column)
                 || self.extend_chain(column, 2)

@@ -89,6 +89,23 @@ impl<'a> Schedule<'a> {
         self.stages[self.unit_of[net.index()]]
     }
 
+    /// About how many pipeline registers there are.
+    pub fn registers(&self) -> usize {
+        let mut depths = vec![0; self.unit_of.len()];
+        for (net, input) in
+            self.nets().flat_map(|net| self.logic[net].reads().into_iter().map(move |input| (net, input)))
+        {
+            depths[input.index()] = depths[input.index()].max(self.stage(net) - self.stage(input));
+        }
+        let outputs = self
+            .logic
+            .outputs()
+            .iter()
+            .filter(|lit| !lit.is_constant())
+            .map(|lit| self.latency - self.stage(lit.net()));
+        outputs.chain(depths).map(|depth| depth as usize).sum()
+    }
+
     /// The delay of the longest stage.
     pub fn delay(&self) -> u32 {
         self.time_units(|input, unit| self.stage(input) == self.stages[unit]).1.into_iter().max().unwrap_or(0)

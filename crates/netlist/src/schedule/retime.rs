@@ -1,7 +1,9 @@
 //! Moves units to later stages where that saves registers.
 //!
 //! A net needs one register for each stage up to its last reader. The first is free if a LUT drives the net and
-//! nothing reads it unregistered. Which units to move on by one stage is then a closure problem.
+//! nothing reads it unregistered. Which units to move on is then a closure problem.
+
+use std::ops::RangeInclusive;
 
 use super::Schedule;
 use super::closure::Closure;
@@ -9,8 +11,8 @@ use crate::{Net, Node};
 
 /// Rounds in a row without a gain, which still let units drift out of the way of others.
 const PATIENCE: u32 = 2;
-/// Bounds the work on very deep pipelines.
-const ROUNDS: u32 = 40;
+/// The nets that the rounds with one stride may look at in all, which bounds the time for a huge circuit.
+const WORK: usize = 400_000;
 
 impl Schedule<'_> {
     pub(super) fn retime(&mut self) {
@@ -20,46 +22,52 @@ impl Schedule<'_> {
         }
         let mut is_output = vec![false; readers.len()];
         self.logic.outputs().iter().for_each(|output| is_output[output.net().index()] = true);
-        let mut idle = 0;
-        for _ in 0..if self.latency > 1 { ROUNDS } else { 0 } {
-            let (moves, saved) = self.best_moves(&readers, &is_output);
-            let units = self.stages.iter_mut().zip(moves).filter(|(_, moves)| *moves);
-            let moved = units.map(|(stage, _)| *stage += 1).count();
-            idle = if saved > 0 { 0 } else { idle + 1 };
-            if moved == 0 || idle == PATIENCE {
-                break;
+        // Long strides first, so that a deep pipeline takes few rounds.
+        for stride in (0..=(self.latency / 8).max(1).ilog2()).rev().map(|power| 1 << power) {
+            let mut idle = 0;
+            for _ in 0..if self.latency > 1 { (WORK / readers.len()).clamp(2, 16) } else { 0 } {
+                let (moves, saved) = self.best_moves(stride, &readers, &is_output);
+                let units = self.stages.iter_mut().zip(moves).filter(|(_, moves)| *moves && (saved > 0 || stride == 1));
+                let moved = units.map(|(stage, _)| *stage += stride).count();
+                idle = if saved > 0 { 0 } else { idle + 1 };
+                if moved == 0 || idle == PATIENCE {
+                    break;
+                }
             }
         }
     }
 
-    /// Which units move, and how many registers that saves.
-    fn best_moves(&self, readers: &[Vec<Net>], is_output: &[bool]) -> (Vec<bool>, i64) {
+    /// Which units move on by `stride` stages, and how many registers that saves in each. The count is exact for a
+    /// stride of 1, and cautious for a longer one.
+    fn best_moves(&self, stride: u32, readers: &[Vec<Net>], is_output: &[bool]) -> (Vec<bool>, i64) {
         let mut closure = Closure::new(self.units.len());
         let tails = self.tails_if_moved(readers);
         for net in self.nets() {
             let (unit, stage, node) = (self.unit_of[net.index()], self.stage(net), &self.logic[net]);
             let lead = node.reads().iter().map(|&input| self.logic.delay(self.timing, input, node)).max().unwrap_or(0);
             let too_slow = lead.saturating_add(tails[net.index()]) > self.timing.budget;
-            if too_slow || stage + 1 == self.latency || *node == Node::Input {
+            if too_slow && stride == 1 || stage + stride >= self.latency || *node == Node::Input {
                 closure.forbid(unit);
             }
             let readers = &readers[net.index()];
-            let units_at = |stage: u32| {
-                let readers = readers.iter().filter(move |&&reader| self.stage(reader) == stage);
+            let units_in = |stages: RangeInclusive<u32>| {
+                let readers = readers.iter().filter(move |&&reader| stages.contains(&self.stage(reader)));
                 readers.map(|reader| self.unit_of[reader.index()])
             };
-            units_at(stage).for_each(|reader| closure.require(unit, reader));
+            // A long stride stops short of the readers that stay, and so lengthens no path.
+            units_in(stage..=stage + if stride == 1 { 0 } else { stride })
+                .for_each(|reader| closure.require(unit, reader));
             if matches!(node, Node::Carry(_)) {
                 continue;
             }
             let stages = || readers.iter().map(|&reader| self.stage(reader));
             if let Some(last) = stages().max().filter(|_| !is_output[net.index()]) {
-                closure.charge_if_any(units_at(last));
+                closure.charge_if_any(units_in((last + 1).saturating_sub(stride)..=last));
             }
             let first = stages().min().unwrap_or(self.latency);
             match node {
-                Node::Lut(_) if first <= stage + 1 => {
-                    closure.credit_if_all(units_at(first).chain((first > stage).then_some(unit)));
+                Node::Lut(_) if first <= stage + 1 && stride == 1 => {
+                    closure.credit_if_all(units_in(first..=first).chain((first > stage).then_some(unit)));
                 }
                 _ => closure.credit_if_all([unit].into_iter()),
             }
