@@ -22,7 +22,7 @@ use top::Top;
 use unrolled::Unrolled;
 
 /// On an HX part. An engine is about this fast anyway, so what lies between engines is pipelined to match.
-const ENGINE_MHZ: f64 = 75.0;
+const ENGINE_MHZ: f64 = 100.0;
 
 /// A stage's module.
 struct Module<'a> {
