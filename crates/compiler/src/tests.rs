@@ -95,21 +95,18 @@ fn random_layers_match_the_reference() {
 
 #[test]
 fn a_deep_pipeline_does_not_carry_early_products_through_its_stages() {
-    let cells = |depth: usize| {
-        let neuron = |at: usize| {
-            format!(
-                "neurons.n{} = {{ kind = 'dense', inputs = ['x', 'y', 'n{at}'], weights = [{}, -3, 2], scale = 0.125, output = 'u4' }}\n",
-                at + 1,
-                at % 97 + 1
-            )
-        };
-        let text = format!("outputs = ['n{depth}']\ninputs = {{ x = 'u2', y = 'u4', n0 = 'u4' }}\n")
-            + &(0..depth).map(neuron).join("");
-        let spec = nngen_spec::parse(&text, "chain.toml").unwrap();
-        let options = Options { timing: Timing::Clock(150.0), effort: Effort::Low, ..Options::default() };
-        assert_matches_reference(&spec, &options, 8, "chain").estimated_cells
+    let neuron = |at: usize| {
+        let (next, weight) = (at + 1, at % 97 + 1);
+        format!(
+            "neurons.n{next} = {{ kind = 'dense', inputs = ['x', 'y', 'n{at}'], weights = [{weight}, -3, 2], scale = 0.125, output = 'u4' }}\n"
+        )
     };
-    assert!(cells(200) < cells(100) * 22 / 10);
+    let text =
+        "outputs = ['n200']\ninputs = { x = 'u2', y = 'u4', n0 = 'u4' }\n".to_owned() + &(0..200).map(neuron).join("");
+    let spec = nngen_spec::parse(&text, "chain.toml").unwrap();
+    let options = Options { timing: Timing::Clock(150.0), effort: Effort::Low, ..Options::default() };
+    let manifest = assert_matches_reference(&spec, &options, 8, "chain");
+    assert!(manifest.estimated_cells < 50 * manifest.latency as usize, "{manifest:?}");
 }
 
 /// A change here is a change in every user's circuit: measure it, and then update the figures in docs/benchmarks.md.
