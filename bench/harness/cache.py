@@ -23,7 +23,7 @@ def version(tool: str) -> str:
     return (done.stdout + done.stderr).splitlines()[0]
 
 
-def cached(key: Sequence[object], compute: Callable[[], Any], keep: Callable[[Any], bool] = lambda _: True) -> Any:
+def cached(key: Sequence[object], compute: Callable[[], Any]) -> Any:
     """A path in the key stands for its file's contents."""
     digest = hashlib.sha256()
     for part in key:
@@ -32,9 +32,8 @@ def cached(key: Sequence[object], compute: Callable[[], Any], keep: Callable[[An
     if path.exists():
         return json.loads(path.read_text())
     result = compute()
-    if keep(result):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
-        partial.write_text(json.dumps(result))
-        partial.replace(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_text(json.dumps(result))
+    partial.replace(path)
     return result

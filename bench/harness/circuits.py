@@ -13,8 +13,6 @@ import measure
 from .bench import FOLDER, Failure
 from .cache import VERSION_FLAGS, cached, version
 
-SEEDS = (1, 2, 3)  # a later one only where the router does not finish
-
 
 @dataclass(frozen=True)
 class Circuit:
@@ -37,22 +35,14 @@ def measured(workload: Path, verilog: str, label: str, flags: str = "", complete
         with tempfile.TemporaryDirectory() as work:
             path = Path(work, "design.v")
             path.write_text(verilog)
-            report = measure.measure(workload, [path], flags.split(), check=complete, fmax=complete, seed=SEEDS[0])
-            for seed in SEEDS[1:]:
-                if not is_settled(report):
-                    report |= measure.measure(workload, [path], flags.split(), check=False, fmax=True, seed=seed)
+            report = measure.measure(workload, [path], flags.split(), check=complete, fmax=complete)
         return {key: value for key, value in report.items() if not key.endswith("_seconds")}
 
     files = [workload, workload.with_suffix(".csv"), FOLDER / "measure.py", FOLDER / "oracle.py"]
-    report = cached([verilog, flags, complete, *files, *map(version, VERSION_FLAGS)], compute, is_settled)
+    report = cached([verilog, flags, complete, *files, *map(version, VERSION_FLAGS)], compute)
     if not report.get("correct", True):
         raise Failure(f"{workload.stem}, {label}: {report['mismatches']} of {report['rows']} rows are wrong")
     return Circuit(label, report["logic_cells"], report.get("fmax_mhz"), report.get("latency"))
-
-
-def is_settled(report: dict) -> bool:
-    """Running out of time to route is a timing, and might not happen again."""
-    return report.get("routed", True) or not report["fits"]
 
 
 def ours(nngen: Path, workload: Path, *options: str) -> Circuit:
