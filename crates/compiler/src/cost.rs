@@ -58,11 +58,9 @@ pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
                     guests.extend(lut.inputs.iter().map(|&input| (input, net)));
                 }
             }
-            Node::Carry(operands) => {
+            Node::Carry(_) => {
                 cells += 1.0;
-                if !operands[2].is_constant() && !logic.is_carry(operands[2]) {
-                    starts.push(*operands);
-                }
+                starts.extend(logic.fed_operands(node));
             }
             _ => {}
         }

@@ -32,7 +32,7 @@ impl Timing {
     /// One stage of any length. Wires grow longer with the number of cells.
     pub fn unclocked(cells: usize) -> Self {
         let cells = cells.min(8000) as u32;
-        Self { hop: 750 + 11 * cells.isqrt(), overhead: REGISTER + 200 + cells * 2 / 5, budget: u32::MAX }
+        Self { hop: 750 + 11 * cells.isqrt(), overhead: REGISTER + 600 + cells / 4, budget: u32::MAX }
     }
 
     /// A stage always has time for the shortest chain, so that every circuit can be built.

@@ -9,6 +9,14 @@ impl Logic {
         matches!(self[lit.net()], Node::Carry(_))
     }
 
+    /// The operands of a carry that starts a chain with three nets, and so needs a cell to feed one of them in.
+    pub fn fed_operands(&self, node: &Node) -> Option<[Lit; 3]> {
+        match *node {
+            Node::Carry(lits @ [.., carry]) if !carry.is_constant() && !self.is_carry(carry) => Some(lits),
+            _ => None,
+        }
+    }
+
     /// The value as an ordinary net. If it is a carry, this ends its chain.
     pub fn tap(&mut self, lit: Lit) -> Lit {
         self.lut_in(None, &[lit], |tables| tables[0])

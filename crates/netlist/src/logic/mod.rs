@@ -137,8 +137,14 @@ impl Logic {
         match (&self[from], to) {
             (Node::Carry(_), Node::Carry(_)) => timing.link(),
             (Node::Carry(_), _) => 0,
-            (_, Node::Carry([.., carry])) if !self.is_carry(*carry) && !carry.is_constant() => timing.feed(),
+            (_, Node::Carry(_)) if self.fed_operands(to).is_some() => timing.feed(),
             (_, Node::Carry(_)) => timing.operand(),
+            // Any of the three may come to be the one that reaches the LUT by way of the feed.
+            (_, Node::Lut(Lut { cell: Some(cell), .. }))
+                if self.fed_operands(&self[*cell]).is_some_and(|lits| lits.iter().any(|lit| lit.net() == from)) =>
+            {
+                timing.operand()
+            }
             _ => timing.lut(),
         }
     }

@@ -64,12 +64,10 @@ impl Seats {
         });
         let mut starts = Vec::new();
         for (cell, operands) in carries {
-            if operands[2].is_constant() || logic.is_carry(operands[2]) {
-                if !taken.contains(&cell) {
-                    usher.fill_carry(cell, operands);
-                }
-            } else {
+            if logic.fed_operands(&logic[cell]).is_some() {
                 starts.push((cell, operands));
+            } else if !taken.contains(&cell) {
+                usher.fill_carry(cell, operands);
             }
         }
         // Those with the fewest candidates choose first.
