@@ -162,7 +162,7 @@ impl Builder<'_> {
                 Outcome::Stalled if stalls + 1 == STALLS => return Err(Error::Stalled { seeds: STALLS }),
                 Outcome::Stalled => {
                     stalls += 1;
-                    "the router stalled".to_owned()
+                    "nextpnr stalled".to_owned()
                 }
             };
             seed += 1;

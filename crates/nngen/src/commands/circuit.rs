@@ -1,9 +1,9 @@
 //! The flags that shape a circuit, shared by every command that makes one.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nngen::{Design, Effort, Interface, Options, Part, Spec, Style, Timing};
 use nngen_board::{Board, Target, Wiring};
-use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+use super::one_of;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Circuit options")]
@@ -12,7 +12,7 @@ pub struct Circuit {
     #[arg(long, conflicts_with_all = ["clock", "latency", "interval"])]
     pub combinational: bool,
     /// Tuned for the fewest iCE40 cells, or readable for review and other vendors [default: tuned]
-    #[arg(long, value_parser = one_of::<Style>(&["tuned", "readable"]))]
+    #[arg(long, value_parser = one_of(&[("tuned", Style::Tuned), ("readable", Style::Readable)]))]
     pub style: Option<Style>,
     /// Pipeline to reach this clock with the fewest cells
     #[arg(long, value_name = "MHZ", value_parser = megahertz, conflicts_with = "latency")]
@@ -21,16 +21,22 @@ pub struct Circuit {
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     pub latency: Option<u32>,
     /// How long to search for a smaller circuit [default: normal]
-    #[arg(long, value_parser = one_of::<Effort>(&["low", "normal", "high", "max"]))]
+    #[arg(long, value_parser = one_of(&[
+        ("low", Effort::Low), ("normal", Effort::Normal), ("high", Effort::High), ("max", Effort::Max),
+    ]))]
     pub effort: Option<Effort>,
     /// The FPGA whose delays are assumed [default: the board's, or hx8k]
-    #[arg(long, value_parser = one_of::<Part>(&["hx1k", "hx8k", "lp1k", "lp8k", "up5k"]), conflicts_with = "board")]
+    #[arg(long, conflicts_with = "board", value_parser = one_of(&[
+        ("hx1k", Part::Hx1k), ("hx8k", Part::Hx8k), ("lp1k", Part::Lp1k), ("lp8k", Part::Lp8k), ("up5k", Part::Up5k),
+    ]))]
     pub part: Option<Part>,
     /// Allow this many cycles a sample, for a smaller circuit with its weights in block RAM
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..))]
     pub interval: Option<u32>,
     /// One port a signal, one input element a beat, or AXI4-Stream [default: parallel]
-    #[arg(long, value_parser = one_of::<Interface>(&["parallel", "serial", "axis"]))]
+    #[arg(long, value_parser = one_of(&[
+        ("parallel", Interface::Parallel), ("serial", Interface::Serial), ("axis", Interface::Axis),
+    ]))]
     pub interface: Option<Interface>,
     /// Make the fastest design that fits this board: a name from `nngen boards`, or a TOML file
     #[arg(long)]
@@ -69,15 +75,6 @@ impl Circuit {
         let board = self.board.as_deref().map(Board::find).transpose()?;
         Ok(board.map(|board| Target { board, options: self.options(), wiring: Wiring::Serial { baud: None } }))
     }
-}
-
-/// Parses an enum by the names that the manifest uses.
-fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
-where
-    T: DeserializeOwned + Clone + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(names)
-        .try_map(|name| -> Result<T, value::Error> { T::deserialize(name.into_deserializer()) })
 }
 
 fn megahertz(text: &str) -> Result<f64, &'static str> {

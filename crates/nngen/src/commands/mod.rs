@@ -18,6 +18,8 @@ mod table;
 mod train;
 mod verify;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Write a spec's circuit as Verilog
@@ -99,4 +101,10 @@ fn with_compile_progress<T>(work: impl FnOnce() -> T) -> T {
     let result = nngen::with_progress(move |done| watcher.set_position((done * 1000.0) as u64), work);
     bar.finish_and_clear();
     result
+}
+
+/// Parses a flag whose value is one of a few words.
+fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
+        .map(|name| choices.iter().find(|choice| choice.0 == name).expect("the parser allows no other name").1)
 }

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nngen_table::{DecimalMark, Delimiter, Options, Table};
+
+use super::one_of;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Tables")]
@@ -44,9 +45,4 @@ pub struct RawArg {
     /// Read and write the ports' own integers, passing over the spec's [columns] and [decode]
     #[arg(long)]
     pub raw: bool,
-}
-
-pub fn one_of<T: Copy + Send + Sync>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
-        .map(|name| choices.iter().find(|choice| choice.0 == name).expect("the parser allows no other name").1)
 }

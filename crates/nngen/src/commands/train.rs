@@ -126,7 +126,7 @@ struct DiscreteArgs {
 }
 
 fn keyword<K: Keyword + Send + Sync>() -> impl TypedValueParser<Value = K> {
-    super::table::one_of(K::ALL)
+    super::one_of(K::ALL)
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {

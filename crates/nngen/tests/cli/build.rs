@@ -133,7 +133,7 @@ fn a_stalled_router_is_stopped_and_given_another_seed() {
         esac
         exec nextpnr-ice40 "$@""#;
     let (success, printed) = with_mock(&sandbox, "NNGEN_NEXTPNR", staller, &["build", "n.toml", "--board", "icestick"]);
-    assert!(success && printed.contains("the router stalled; trying seed 2"), "{printed}");
+    assert!(success && printed.contains("nextpnr stalled; trying seed 2"), "{printed}");
     assert!(sandbox.read("build/n/n.build.sh").contains("--seed 2 "));
     shell(&sandbox, "! kill -0 $(cat pid)");
 }
