@@ -25,8 +25,8 @@ pub fn check(logic: &mut Logic, model: &Model, circuit: &Circuit, order: &[(Node
             Role::Input(bit) => model.inputs[bit],
             Role::Copy(data) => image(&images, data),
             Role::State { initial, next } => {
-                let twin = claims.first().and_then(|&claim| Some((claim, model.states.get(&claim.node())?)));
-                let twin = twin.filter(|(claim, state)| state.initial ^ claim.is_inverted() == initial);
+                let mut twins = claims.iter().filter_map(|&claim| Some((claim, model.states.get(&claim.node())?)));
+                let twin = twins.find(|(claim, state)| state.initial ^ claim.is_inverted() == initial);
                 let unknown = || format!("the compiler has no state like {}", circuit.describe(node));
                 let (claim, state) = twin.ok_or_else(|| Failure::in_verilog(unknown()))?;
                 states.push((next, state.next ^ claim.is_inverted()));

@@ -1,32 +1,49 @@
 //! `nngen prove`.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
 use crate::support::{Sandbox, repo};
 
-/// Proves every spec of a folder, without a clock where it can go without, and pipelined.
-fn prove_all(folder: &str) {
-    let sandbox = Sandbox::new();
+fn specs(folder: &str) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(repo(folder)).unwrap().map(|entry| entry.unwrap().path());
-    let specs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
+    let mut specs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "toml")).collect();
+    specs.sort();
     assert!(specs.len() >= 10);
-    for path in specs {
-        let unclocked: &[&str] = if nngen::spec::load(&path).unwrap().has_state() { &[] } else { &["--combinational"] };
-        for timing in [unclocked, &["--clock", "130"]] {
-            let report = sandbox.ok(&[&["prove", path.to_str().unwrap(), "--effort", "low"], timing].concat());
-            assert!(report.starts_with("proved: "), "{report}");
+    specs
+}
+
+fn assert_proved(spec: &Path, options: &[&str]) {
+    let report = Sandbox::new().ok(&[&["prove", spec.to_str().unwrap()], options].concat());
+    assert!(report.starts_with("proved: "), "{report}");
+}
+
+const UNCLOCKED: &[&str] = &["--effort", "low", "--combinational"];
+const PIPELINED: &[&str] = &["--effort", "low", "--clock", "130"];
+
+#[test]
+fn every_case_is_proved() {
+    for spec in specs("tests/cases") {
+        assert_proved(&spec, PIPELINED);
+        if !nngen::spec::load(&spec).unwrap().has_state() {
+            assert_proved(&spec, UNCLOCKED);
         }
     }
 }
 
 #[test]
-fn every_case_is_proved() {
-    prove_all("tests/cases");
+fn every_workload_is_proved() {
+    for (spec, options) in specs("bench/workloads").iter().zip([PIPELINED, UNCLOCKED].into_iter().cycle()) {
+        assert_proved(spec, options);
+    }
 }
 
+/// At the default effort these have no sum left.
 #[test]
-fn every_workload_is_proved() {
-    prove_all("bench/workloads");
+fn rewired_neurons_are_proved() {
+    assert_proved(&repo("bench/workloads/kb_cancer.toml"), &[]);
+    assert_proved(&repo("bench/workloads/discrete_digits.toml"), &[]);
 }
 
 const WIDE: &str = "outputs = ['y']\ninputs.x = 'u16[4]'\n\

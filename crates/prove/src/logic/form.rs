@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use dashu_int::ops::Abs;
-use nngen_spec::{Int, Number, common_step};
+use nngen_spec::{Fires, Int, Number, common_step};
 
-use super::{Lit, Logic, Node};
+use super::{Lit, Logic, Node, Word};
 
 /// `Σ weight * node + constant`, without zero weights.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -43,7 +43,7 @@ impl Span {
 
 impl From<Lit> for Form {
     fn from(lit: Lit) -> Form {
-        Form::weighted([(lit, Number::ONE)])
+        Form::count([lit])
     }
 }
 
@@ -56,6 +56,11 @@ impl Form {
         let mut form = Form::default();
         terms.into_iter().for_each(|(lit, weight)| form.add_lit(lit, weight));
         form
+    }
+
+    /// How many of the literals are true.
+    pub fn count(lits: impl IntoIterator<Item = Lit>) -> Form {
+        Form::weighted(lits.into_iter().map(|lit| (lit, Number::ONE)))
     }
 
     /// The unsigned number, lowest bit first.
@@ -111,6 +116,10 @@ impl Form {
     pub fn only_if(&self, logic: &mut Logic, condition: Lit) -> Form {
         let terms = self.lits().map(|(lit, weight)| (logic.and(condition, lit), weight.clone()));
         Form::weighted(terms.chain([(condition, self.constant.clone())]))
+    }
+
+    pub fn fires(&self, logic: &mut Logic, fires: Fires, threshold: &Number) -> Lit {
+        Word::of(logic, self).fires(logic, fires, threshold)
     }
 
     pub fn lits(&self) -> impl Iterator<Item = (Lit, &Number)> {

@@ -67,9 +67,7 @@ impl Prover<'_> {
     }
 
     fn wins(&mut self, scores: &[Form], own: usize) -> Lit {
-        let beats = |other: usize| {
-            Word::of(self.logic, &scores[own].minus(&scores[other])).fires(self.logic, duel(own, other), &Number::ZERO)
-        };
+        let beats = |other: usize| scores[own].minus(&scores[other]).fires(self.logic, duel(own, other), &Number::ZERO);
         let duels = (0..scores.len()).filter(|&other| other != own).map(beats).collect_vec();
         self.logic.all(duels)
     }

@@ -1,21 +1,20 @@
-//! Discrete neurons: unique states as a sum of bits, the mean as a sum, and other statistics by enumeration.
+//! Discrete neurons: unique states as a sum of bits, the mean as a sum, and the other `statistics` as a whole.
 
 use std::collections::BTreeMap;
 
 use itertools::{Itertools, izip};
-use nngen_reference::Reference;
-use nngen_spec::{Discrete, Fires, Int, Network, Neuron, Number, Signal, Spec, Statistic, Type};
+use nngen_spec::{Discrete, Fires, Int, Number, Statistic};
 use rustc_hash::FxHashMap;
 
 use super::activation::Threshold;
 use super::level::Relation;
+use super::statistics::Question;
 use super::{Doubt, Prover, Value};
 use crate::logic::{Form, Lit, Node, Nodes, Word};
 use crate::solve::Effort;
 
 const MOST_OCCUPANTS: usize = 1 << 18;
 const MOST_PAIRED_STATES: usize = 256;
-const MOST_ENUMERATED_BITS: usize = 20;
 
 impl Prover<'_> {
     pub(super) fn discrete(&mut self, layer: &Discrete, row: usize, claim: Option<&Form>) -> Result<Value, Doubt> {
@@ -32,7 +31,9 @@ impl Prover<'_> {
                 self.activate(&self.value(mean), &threshold, claim)
             }
             statistic => {
-                let form = Form::from(self.enumerate(&states, statistic, &threshold).ok_or(Doubt::TooLarge)?);
+                let states = states.into_iter().map(|state| state.form).collect();
+                let fires = Question { states, statistic, threshold: &threshold }.answer(self.logic);
+                let form = Form::from(fires.ok_or(Doubt::TooLarge)?);
                 claim.map_or(Ok(()), |claim| self.equal(claim, &form))?;
                 Ok(Value { span: form.span(|_| None), form: claim.cloned().unwrap_or(form) })
             }
@@ -46,11 +47,9 @@ impl Prover<'_> {
         let by_value = (occupants <= MOST_OCCUPANTS.into()).then(|| self.occupied(&states));
         let by_pair = may_pair.then(|| self.first_occurrences(&states));
         // The way to count that is most like the circuit's.
-        let counts = [by_value, by_pair].into_iter().flatten().map(|bits| {
-            let (count, unmatched) = self.sweep(&Form::weighted(bits.iter().map(|&bit| (bit, Number::ONE))), claim);
-            (unmatched, count, bits)
-        });
-        let (unmatched, count, bits) = counts.min_by_key(|count| count.0).ok_or(Doubt::TooLarge)?;
+        let counts = [by_value, by_pair].into_iter().flatten().map(|bits| self.sweep(&bits, claim));
+        let (bits, unmatched) = counts.min_by_key(|count| count.1).ok_or(Doubt::TooLarge)?;
+        let count = Form::count(bits.iter().copied());
         let span = self.algebra.span(&count).within(&fewest(&states).into(), &states.len().into());
         let level = Value { form: count, span };
         let mut relations = self.relations(&level, claim);
@@ -58,7 +57,7 @@ impl Prover<'_> {
             let sums = self.sums_behind(claim).into_iter();
             relations.extend(sums.filter_map(|sum| self.counts_alike(sum, &level.form, &bits)));
         }
-        self.activate_through(&level, &relations, threshold, claim)
+        self.activate_through(&level, &bits, &relations, threshold, claim)
     }
 
     /// For each value, rising, whether a state has it.
@@ -101,38 +100,6 @@ impl Prover<'_> {
         let word = Word::in_order(self.logic, &difference, |lit| last_read[&lit.node()]);
         let differs = !word.fires(self.logic, Fires::Equal, &offset);
         self.never_beyond(differs, &Nodes::default(), Effort::Some).then_some((sum, (Number::ONE, offset)))
-    }
-
-    /// The software reference's answer for every value of the states' bits.
-    fn enumerate(&mut self, states: &[Value], statistic: Statistic, threshold: &Threshold) -> Option<Lit> {
-        let bits = states.iter().flat_map(|state| state.form.nodes()).unique().map(Lit::of).collect_vec();
-        let reach = states.iter().map(|state| state.form.span(|_| None));
-        let (low, high) = reach.flat_map(|span| [span.low.floor(), span.high.ceil()]).minmax().into_option()?;
-        let ty = Type::narrowest(&low, &high);
-        if bits.len() > MOST_ENUMERATED_BITS || ty.bits() > 62 {
-            return None;
-        }
-        let mut network = Network { name: "statistic".into(), ..Network::default() };
-        let input = network.push(Signal::input("states", ty, Some(states.len())));
-        let row = Discrete {
-            inputs: network.elements(input),
-            shifts: vec![vec![Int::ZERO; states.len()]],
-            reference: None,
-            statistic,
-            threshold: vec![threshold.threshold.clone()],
-            fires: threshold.fires,
-        };
-        network.outputs = vec![network.push(Signal::neuron("fires", Neuron::Discrete(row)))];
-
-        let whole = |number: &Number| i64::try_from(number.numerator()).ok().filter(|_| number.is_int());
-        let mut rows: Vec<i64> = states.iter().map(|state| whole(&state.form.constant)).collect::<Option<_>>()?;
-        for bit in &bits {
-            let weight = |state: &Value| state.form.terms.get(&bit.node()).map_or(Some(0), whole);
-            let weights: Vec<i64> = states.iter().map(weight).collect::<Option<_>>()?;
-            rows.extend(izip!(&rows, weights.iter().cycle()).map(|(state, weight)| state + weight).collect_vec());
-        }
-        let fires = Reference::new(&Spec::new(network).ok()?).run(&rows);
-        Some(self.logic.table(&bits, &|row| fires[row] == 1))
     }
 }
 

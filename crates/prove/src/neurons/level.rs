@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::activation::Activation;
 use super::{Doubt, Prover, Value};
-use crate::logic::{Form, Nodes, Word};
+use crate::logic::{Form, Lit, Node, Nodes, Word};
 use crate::solve::Effort;
 
 /// The form of the sum with this index is `ratio * level + offset`.
@@ -22,7 +22,7 @@ impl Prover<'_> {
         claim: Option<&Form>,
     ) -> Result<Value, Doubt> {
         let relations = self.relations(level, claim);
-        self.activate_through(level, &relations, how, claim)
+        self.activate_through(level, &[], &relations, how, claim)
     }
 
     /// The sums behind the claim that the algebra relates to the level.
@@ -33,9 +33,11 @@ impl Prover<'_> {
         sums.into_iter().filter_map(relate).collect()
     }
 
+    /// If the relations do not help, the level is added up anew, in `order` as far as that lists its terms.
     pub(super) fn activate_through(
         &mut self,
         level: &Value,
+        order: &[Lit],
         relations: &[Relation],
         how: &dyn Activation,
         claim: Option<&Form>,
@@ -43,7 +45,8 @@ impl Prover<'_> {
         if let Some(value) = claim.and_then(|claim| self.with_free_level(level, relations, how, claim)) {
             return Ok(value);
         }
-        let word = Word::of(self.logic, &level.form);
+        let places: FxHashMap<Node, usize> = order.iter().map(|lit| lit.node()).zip(1..).collect();
+        let word = Word::in_order(self.logic, &level.form, |lit| places.get(&lit.node()).copied().unwrap_or(0));
         let value = how.apply(self.logic, &word, &level.span).ok_or(Doubt::TooLarge)?;
         let Some(claim) = claim else { return Ok(value) };
         let wrong = [word.is_within(self.logic, &level.span), self.is_nonzero(&claim.minus(&value.form))];

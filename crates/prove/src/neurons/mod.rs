@@ -10,6 +10,7 @@ mod argmax;
 mod discrete;
 mod level;
 mod past;
+mod statistics;
 mod sums;
 mod sweep;
 
@@ -115,7 +116,9 @@ impl Doubt {
     fn about(self, part: String) -> Failure {
         match self {
             Doubt::Wrong(lit) => Failure::new(part, "the solvers could not show that it equals the spec", vec![lit]),
-            Doubt::TooLarge => Failure::new(part, "it has too many cases to enumerate", Vec::new()),
+            Doubt::TooLarge => {
+                Failure::new(part, "it has too many cases for the checker; `nngen verify` simulates it", Vec::new())
+            }
         }
     }
 }
@@ -133,17 +136,17 @@ impl Prover<'_> {
                 let free = cell.inhibitory.iter().map(|&read| self.bit(!read)).collect_vec();
                 let activation =
                     Threshold { enable: self.logic.all(free), ..Threshold::new(Fires::AtLeast, &cell.threshold) };
-                let excitation = cell.excitatory.iter().map(|&read| (self.bit(read), Number::ONE));
-                let excitation = Form::weighted(excitation);
+                let excitation = Form::count(cell.excitatory.iter().map(|&read| self.bit(read)));
                 self.activate(&self.value(excitation), &activation, claim)?
             }
             Neuron::KobylarzBradley(cell) => {
                 let product = |term: &nngen_spec::Term| {
                     let bits = term.bits.iter().map(|&read| self.bit(read)).sorted().collect_vec();
-                    (self.logic.all(bits), term.weight.clone())
+                    self.logic.all(bits)
                 };
-                let sum = Form::weighted(cell.terms.iter().map(product));
-                let (sum, _) = self.sweep(&sum, claim);
+                let products = cell.terms.iter().map(product).collect_vec();
+                let weights = cell.terms.iter().map(|term| term.weight.clone());
+                let sum = Form::weighted(izip!(self.sweep(&products, claim).0, weights));
                 self.activate(&self.value(sum), &Threshold::new(cell.fires, &cell.threshold), claim)?
             }
             Neuron::Discrete(layer) => self.discrete(layer, row, claim)?,
@@ -164,8 +167,7 @@ impl Prover<'_> {
     }
 
     fn bit(&mut self, read: Ref) -> Lit {
-        let form = self.read(read);
-        Word::of(self.logic, &form).fires(self.logic, Fires::Equal, &Number::ONE)
+        self.read(read).fires(self.logic, Fires::Equal, &Number::ONE)
     }
 
     fn value(&self, form: Form) -> Value {
@@ -203,7 +205,7 @@ impl Prover<'_> {
 
     /// True where the form is not zero.
     fn is_nonzero(&mut self, form: &Form) -> Lit {
-        !Word::of(self.logic, form).fires(self.logic, Fires::Equal, &Number::ZERO)
+        !form.fires(self.logic, Fires::Equal, &Number::ZERO)
     }
 
     fn equal(&mut self, a: &Form, b: &Form) -> Result<(), Doubt> {

@@ -70,6 +70,8 @@ impl Diagrams {
             _ if then == otherwise => return Some(then),
             (Some(value), ..) => return Some(if value { then } else { otherwise }),
             (_, Some(_), Some(value)) => return Some(condition ^ value),
+            _ if condition.is_inverted() => return self.select([!condition, otherwise, then]),
+            _ if otherwise.is_inverted() => return self.select([condition, !then, !otherwise]).map(|lit| !lit),
             _ => {}
         }
         if let Some(&result) = self.computed.get(&gate) {

@@ -1,6 +1,7 @@
 //! Tries every value of the variables, 64 to a machine word.
 
 use super::{Answer, Problem};
+use crate::logic::{Lit, Logic, Node};
 
 /// The variables that differ within a word.
 const IN_WORD: [u64; 6] = [
@@ -12,14 +13,54 @@ const IN_WORD: [u64; 6] = [
     0xffff_ffff_0000_0000,
 ];
 
+/// With more variables than this, fixing one and folding the constants saves more than it costs.
+const FEW_VARIABLES: usize = 17;
+/// How many times less work that may leave.
+const HOPE: u64 = 256;
+/// The work of folding one gate.
+const FOLD: u64 = 256;
+
 /// `None` if that is more than `work` gates on words.
-pub fn solve(problem: &Problem, work: u64) -> Option<Answer<Vec<bool>>> {
-    let words = 1u64.checked_shl(problem.variables.saturating_sub(IN_WORD.len()) as u32)?;
-    match words.checked_mul(problem.gates.len() as u64 + 1)? {
-        needed if needed > work => None,
-        _ if words < 16 => Some(in_blocks::<1>(problem, words)),
-        _ => Some(in_blocks::<16>(problem, words)),
+pub fn solve(problem: &Problem, mut work: u64) -> Option<Answer<Vec<bool>>> {
+    let at_worst = words(problem)?.checked_mul(problem.gates.len() as u64 + 1)?;
+    (at_worst / HOPE <= work).then(|| split(problem, &mut work))?
+}
+
+fn words(problem: &Problem) -> Option<u64> {
+    1u64.checked_shl(problem.variables.saturating_sub(IN_WORD.len()) as u32)
+}
+
+fn split(problem: &Problem, work: &mut u64) -> Option<Answer<Vec<bool>>> {
+    let (words, gates) = (words(problem)?, problem.gates.len() as u64);
+    if problem.variables <= FEW_VARIABLES {
+        *work = work.checked_sub(words * gates)?;
+        return Some(if words < 32 { in_blocks::<1>(problem, words) } else { in_blocks::<32>(problem, words) });
     }
+    let mut reads = vec![0; 1 + problem.variables + problem.gates.len()];
+    problem.gates.iter().flatten().for_each(|lit| reads[lit.node()] += 1);
+    let busiest = (1..=problem.variables).max_by_key(|&node| reads[node])?;
+    for value in [false, true] {
+        *work = work.checked_sub(FOLD * gates)?;
+        let (rest, leaves) = fix(problem, busiest, value);
+        if let Answer::When(found) = split(&rest, work)? {
+            let mut values = vec![value; problem.variables];
+            leaves.into_iter().zip(found).for_each(|(node, value)| values[node - 1] = value);
+            return Some(Answer::When(values));
+        }
+    }
+    Some(Answer::Never)
+}
+
+/// The problem with one variable fixed, and the variables that it still has.
+fn fix(problem: &Problem, variable: Node, value: bool) -> (Problem, Vec<Node>) {
+    let mut logic = Logic::new();
+    let mut made = [vec![Lit::FALSE], logic.variables(problem.variables)].concat();
+    made[variable] = value.into();
+    for gate in &problem.gates {
+        let [condition, then, otherwise] = gate.map(|lit| made[lit.node()] ^ lit.is_inverted());
+        made.push(logic.select(condition, then, otherwise));
+    }
+    Problem::of(&logic, made[problem.root.node()] ^ problem.root.is_inverted(), |_| false)
 }
 
 fn in_blocks<const WORDS: usize>(problem: &Problem, words: u64) -> Answer<Vec<bool>> {

@@ -13,6 +13,10 @@ use rustc_hash::FxHashMap;
 
 use crate::logic::{Gate, Lit, Logic, Node, Nodes};
 
+/// What each round may spend: gates on machine words, conflicts, and steps of a diagram.
+const ROUNDS: [[u64; 3]; 4] =
+    [[1 << 16, 1 << 9, 1 << 16], [1 << 29, 1 << 12, 1 << 18], [1 << 32, 1 << 15, 1 << 22], [1 << 35, 1 << 18, 1 << 24]];
+
 /// How many rounds the methods get. Work is counted and not timed, so every machine gives the same verdict.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
@@ -35,6 +39,17 @@ struct Problem {
     root: Lit,
 }
 
+impl Problem {
+    /// Also gives the node that each variable stands for.
+    fn of(logic: &Logic, root: Lit, is_cut: impl FnMut(Node) -> bool) -> (Problem, Vec<Node>) {
+        let cone = logic.cone([root.node()], is_cut);
+        let numbers: FxHashMap<Node, Node> = [0].into_iter().chain(cone.nodes()).zip(0..).collect();
+        let local = |lit: Lit| Lit::of(numbers[&lit.node()]) ^ lit.is_inverted();
+        let gates = cone.gates.iter().map(|(_, gate)| gate.map(local)).collect();
+        (Problem { variables: cone.leaves.len(), gates, root: local(root) }, cone.leaves)
+    }
+}
+
 /// `None` if the effort was not enough.
 pub fn solve(
     logic: &Logic,
@@ -42,22 +57,18 @@ pub fn solve(
     is_cut: impl FnMut(Node) -> bool,
     effort: Effort,
 ) -> Option<Answer<FxHashMap<Node, bool>>> {
-    let cone = logic.cone([root.node()], is_cut);
-    let numbers: FxHashMap<Node, Node> = [0].into_iter().chain(cone.nodes()).zip(0..).collect();
-    let local = |lit: Lit| Lit::of(numbers[&lit.node()]) ^ lit.is_inverted();
-    let gates = cone.gates.iter().map(|(_, gate)| gate.map(local)).collect();
-    let problem = Problem { variables: cone.leaves.len(), gates, root: local(root) };
+    let (problem, leaves) = Problem::of(logic, root, is_cut);
     let as_met = (0..problem.variables).collect_vec();
-    let by_age = as_met.iter().copied().sorted_by_key(|&at| cone.leaves[at]).collect_vec();
+    let by_age = as_met.iter().copied().sorted_by_key(|&at| leaves[at]).collect_vec();
     let orders = [as_met, by_age].into_iter().dedup().collect_vec();
-    let round = |round: u32| {
-        enumerate::solve(&problem, [1 << 16, 1 << 24, 1 << 31, 1 << 35][round as usize])
-            .or_else(|| sat::solve(&problem, 1 << (9 + 3 * round)))
-            .or_else(|| orders.iter().find_map(|order| bdd::solve(&problem, order, 1 << (14 + 3 * round))))
+    let round = |&[words, conflicts, steps]: &[u64; 3]| {
+        enumerate::solve(&problem, words)
+            .or_else(|| sat::solve(&problem, conflicts))
+            .or_else(|| orders.iter().find_map(|order| bdd::solve(&problem, order, steps)))
     };
-    Some(match (0..effort as u32).find_map(round)? {
+    Some(match ROUNDS[..effort as usize].iter().find_map(round)? {
         Answer::Never => Answer::Never,
-        Answer::When(values) => Answer::When(cone.leaves.into_iter().zip(values).collect()),
+        Answer::When(values) => Answer::When(leaves.into_iter().zip(values).collect()),
     })
 }
 
@@ -105,7 +116,7 @@ mod tests {
         let mut possible = 0;
         for seed in 0..600 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let variables = rng.usize(..15);
+            let variables = rng.usize(..21);
             let mut lit = |nodes: usize| Lit::of(rng.usize(..nodes)) ^ rng.bool();
             let mut gates = (1..40).map(|at| [(); 3].map(|()| lit(variables + at))).collect_vec();
             (40..44).for_each(|at| gates.push([Lit::of(variables + at - 1), lit(variables + at), Lit::FALSE]));

@@ -137,3 +137,28 @@ fn wrong_adders_and_weights_in_a_wide_layer_are_not_proved() {
         assert!(believed(&lie) < certificate.sums.len(), "fault {fault} is believed");
     }
 }
+
+#[test]
+fn statistics_too_wide_for_a_table_are_proved_by_comparing_states() {
+    for (statistic, count) in [("median", 3), ("median", 4), ("mode", 4), ("entropy", 4)] {
+        let spec = |threshold: u8| {
+            parse(&format!(
+                "outputs = ['y']\ninputs.x = 'i{bits}[{count}]'\nneurons.y = {{ kind = 'discrete', inputs = ['x'], \
+                 shifts = {shifts:?}, statistic = '{statistic}', threshold = {threshold} }}",
+                bits = 20 / count + 1,
+                shifts = &[0, 1, -2, 1][..count],
+            ))
+        };
+        let certificate = compile(&spec(1), Timing::Combinational).1;
+        assert!(prove_model(&spec(1), &certificate).is_ok(), "{statistic}");
+        assert!(prove_model(&spec(2), &certificate).is_err(), "{statistic}");
+    }
+}
+
+#[test]
+fn a_wire_that_packing_reduces_to_a_bit_of_state_is_no_obstacle() {
+    let spec = nngen_spec::random::spec(224);
+    let (design, certificate) = compile(&spec, Timing::Registered);
+    let verdict = prove(&spec, &design, Some(&certificate)).unwrap();
+    assert!(matches!(verdict, Verdict::Proved(_)), "{verdict}");
+}
