@@ -26,6 +26,9 @@ use self::replay::Bench;
 pub use self::verdict::{Counterexample, Gap, Proof, ShownCycle, Verdict};
 use self::verilog::{Circuit, Modules, Role, unpipeline};
 
+/// The most input bits of a circuit that comes without a certificate.
+const MOST_UNAIDED_BITS: usize = 28;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -67,12 +70,7 @@ pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) ->
         return Ok(Verdict::NotProved(gap));
     }
     let (modules, none) = (Modules::read(&design.verilog)?, Certificate::default());
-    let mut verdict =
-        check(spec, &modules, &design.manifest.ports.module, &design.manifest, certificate.unwrap_or(&none));
-    if let (Verdict::NotProved(gap), None) = (&mut verdict, certificate) {
-        gap.reason += "; only the tuned style comes with the hints that a large circuit or state needs";
-    }
-    Ok(verdict)
+    Ok(check(spec, &modules, &design.manifest.ports.module, &design.manifest, certificate.unwrap_or(&none)))
 }
 
 fn check(spec: &Spec, modules: &Modules, top: &str, manifest: &Manifest, certificate: &Certificate) -> Verdict {
@@ -103,6 +101,11 @@ fn derive(
     logic: &mut Logic,
     model: &Model,
 ) -> Result<Proof, Failure> {
+    if model.certificate.nodes.is_empty() && (spec.has_state() || model.inputs.len() > MOST_UNAIDED_BITS) {
+        let reason =
+            format!("only the tuned style can be proved with `prev`, or beyond {MOST_UNAIDED_BITS} input bits");
+        return Err(Failure::in_verilog(reason));
+    }
     let outputs = wires::check(logic, model, bench.circuit, order)?;
     let adders = neurons::check(logic, spec, model, &outputs)?;
     Ok(Proof {

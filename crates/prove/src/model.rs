@@ -11,6 +11,9 @@ use rustc_hash::FxHashMap;
 use crate::logic::{Form, Lit, Logic, Node, Nodes, evaluate};
 use crate::solve::never_nearby;
 
+/// How many LUTs that look like a new one are tried as its twin.
+const MOST_TRIES: usize = 6;
+
 pub struct Model<'a> {
     pub certificate: &'a Certificate,
     /// The data ports, laid end to end.
@@ -29,7 +32,7 @@ impl<'a> Model<'a> {
     pub fn new(logic: &mut Logic, certificate: &'a Certificate, input_bits: usize) -> Self {
         let inputs = logic.variables(input_bits);
         let mut model = Model { certificate, inputs, states: BTreeMap::new(), nets: Vec::new() };
-        let mut twins = Twins { patterns: vec![0], latest: FxHashMap::default(), rng: fastrand::Rng::with_seed(0) };
+        let mut twins = Twins { patterns: vec![0], alike: FxHashMap::default(), rng: fastrand::Rng::with_seed(0) };
         for node in &certificate.nodes {
             let lit = match node {
                 certificate::Node::Zero => Lit::FALSE,
@@ -80,7 +83,8 @@ impl<'a> Model<'a> {
 /// neurons on every path that depends on them.
 struct Twins {
     patterns: Vec<u64>,
-    latest: FxHashMap<u64, Lit>,
+    /// The LUTs so far by their patterns, oldest first.
+    alike: FxHashMap<u64, Vec<Lit>>,
     rng: fastrand::Rng,
 }
 
@@ -94,11 +98,17 @@ impl Twins {
             self.patterns.push(gate.unwrap_or_else(|| self.rng.u64(..)));
         }
         let flip = lit.on(self.patterns[lit.node()]) & 1 == 1;
-        let twin = self.latest.entry((lit ^ flip).on(self.patterns[lit.node()])).or_insert(lit ^ flip);
-        let differ = logic.xor(*twin, lit ^ flip);
-        if !never_nearby(logic, differ, |node| inputs.iter().any(|input| input.node() == node), &[64]) {
-            *twin = lit ^ flip;
+        let (upright, newest) = (lit ^ flip, inputs.iter().map(|input| input.node()).max().unwrap_or(0));
+        let alike = self.alike.entry(upright.on(self.patterns[lit.node()])).or_default();
+        // A twin was made soon after the LUT's inputs, or just before the LUT.
+        let later = &alike[alike.partition_point(|other| other.node() <= newest)..];
+        let twin = later.iter().take(MOST_TRIES).chain(later.last()).copied().unique().find(|&other| {
+            let differ = logic.xor(other, upright);
+            never_nearby(logic, differ, |node| inputs.iter().any(|input| input.node() == node), &[64])
+        });
+        if twin.is_none() {
+            alike.insert(alike.partition_point(|&other| other < upright), upright);
         }
-        *twin ^ flip
+        twin.map_or(lit, |twin| twin ^ flip)
     }
 }

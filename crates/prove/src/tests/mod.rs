@@ -12,7 +12,7 @@ fn parse(text: &str) -> Spec {
 }
 
 fn load(path: &str) -> Spec {
-    nngen_spec::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)).unwrap()
+    nngen_spec::load(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)).unwrap()
 }
 
 fn compile(spec: &Spec, timing: Timing) -> (Design, Certificate) {
