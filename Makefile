@@ -36,7 +36,7 @@ $(VENV)/bin/pip:
 	python3 -m venv $(VENV)
 
 $(VENV)/lint: | $(VENV)/bin/pip
-	$(VENV)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0
+	$(VENV)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy
 	touch $@
 
 $(VENV)/bench: bench/requirements.txt | $(VENV)/bin/pip
