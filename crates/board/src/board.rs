@@ -153,7 +153,7 @@ impl Board {
 
     /// The part as nextpnr spells it.
     pub fn part_name(&self) -> String {
-        format!("{:?}", self.part).to_lowercase()
+        self.part.to_string().to_lowercase()
     }
 }
 

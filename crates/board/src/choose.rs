@@ -109,7 +109,7 @@ impl<'a> Chooser<'a> {
         let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
         let design = nngen_fold::fit(self.spec, &options, budget).map_err(|error| match error {
             nngen_fold::Error::DoesNotFit { .. } => {
-                Error::NoRoom { board: board.name.clone(), around, cause: error.into() }
+                Error::NoRoom { board: board.name.clone(), part: board.part, around, cause: error.into() }
             }
             other => other.into(),
         })?;

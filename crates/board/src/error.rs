@@ -24,8 +24,8 @@ pub enum Error {
     Baud { baud: u32, mhz: f64, advice: String },
     #[error("{place}: {problem}")]
     Pins { place: String, problem: String },
-    #[error("this does not fit {board} beside the {around} cells that connect it: {cause}")]
-    NoRoom { board: String, around: usize, cause: Box<nngen_fold::Error> },
+    #[error("this does not fit {board}, whose {part} has {} cells, beside the {around} that connect it: {cause}", part.cells())]
+    NoRoom { board: String, part: nngen_design::Part, around: usize, cause: Box<nngen_fold::Error> },
     #[error("this does not fit {board}: it could not be placed with {usage}; try a larger --interval or board")]
     Unplaced { board: String, usage: Usage },
     #[error("timing is missed: {reached:.1} MHz after routing, for a clock of {wanted:.1} MHz{}; \

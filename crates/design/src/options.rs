@@ -70,6 +70,13 @@ pub enum Part {
     Up5k,
 }
 
+/// As the data sheets write it: `UP5K`.
+impl std::fmt::Display for Part {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_uppercase())
+    }
+}
+
 impl Part {
     pub fn cells(self) -> usize {
         match self {

@@ -114,7 +114,7 @@ pub fn boards(spec: &Spec) -> Vec<BoardFit> {
             samples_per_second: choice.rate() * 1e6,
         });
         BoardFit {
-            part: board.part_name().to_uppercase(),
+            part: board.part.to_string(),
             part_cells: board.part.cells(),
             part_rams: board.part.rams(),
             name: board.name,

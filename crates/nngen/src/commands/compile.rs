@@ -44,7 +44,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 fn summary(manifest: &Manifest) -> String {
-    let part = format!("{:?}", manifest.options.part).to_uppercase();
+    let part = manifest.options.part;
     let rams = match manifest.estimated_rams {
         0 => String::new(),
         1 => ", 1 block RAM".to_owned(),

@@ -112,7 +112,10 @@ fn every_case_is_right_and_yosys_reads_it() {
     for (style, timings) in [(Style::Readable, &TIMINGS[..]), (Style::Tuned, &TIMINGS[1..3])] {
         let designs = cases().into_iter().flat_map(|spec| timings.iter().map(move |&timing| (spec.clone(), timing)));
         let sandbox = check(style, designs, 200);
-        assert_eq!(run(&sandbox, "yosys", &["-q", "-p", "read_verilog designs.v; proc; check -assert"]), "");
+        assert_eq!(
+            run(&sandbox, "yosys", &["-q", "-p", "read_verilog designs.v; hierarchy -check; proc; check -assert"]),
+            ""
+        );
     }
 }
 
