@@ -29,11 +29,13 @@ impl Flow<'_> {
     }
 
     /// The last part of `synth_ice40` only renames and reports, slowly, but for the one line that is kept. There is
-    /// no `-dsp`: it has mishandled signs, and DSPs cannot be recovered from a bitstream.
+    /// no `-dsp`: it has mishandled signs, and DSPs cannot be recovered from a bitstream. A newer Yosys leaves
+    /// `$scopeinfo` cells, which an older nextpnr cannot place.
     pub fn synthesise(&self) -> Step {
         let (top, core, netlist) = (self.top, self.file("v"), self.file("netlist.json"));
         let script = format!(
-            "read_verilog {core} {top}.v; synth_ice40 -top {top} -run :check; blackbox =A:whitebox; write_json {netlist}"
+            "read_verilog {core} {top}.v; synth_ice40 -top {top} -run :check; blackbox =A:whitebox; \
+             delete t:$scopeinfo; write_json {netlist}"
         );
         Step(Tool::YOSYS, ["-q", "-l", &self.file(YOSYS_LOG), "-p", &script].map(String::from).into())
     }
