@@ -28,7 +28,7 @@ def network(
     kind = oracle.Type.parse(port)
     rows = rng.integers(kind.low, kind.high + 1, (1000, kind.count))
     write_rows(work / "rows.csv", [f"x[{i}]" for i in range(kind.count)], rows)
-    return ["compile net.toml", "compile net.toml --clock 100", "eval net.toml rows.csv -o out.csv", "report net.toml"]
+    return ["compile net.toml", "compile net.toml --clock 100", "eval net.toml rows.csv -o out.csv"]
 
 
 def tlu(rng: Generator, inputs: list[str]) -> Table:
