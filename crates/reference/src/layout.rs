@@ -7,6 +7,7 @@ use nngen_spec::{Ref, SignalId, Spec};
 
 use crate::form::Form;
 
+/// The rows that are computed at a time.
 pub const MOST_ROWS: usize = 128;
 /// Networks with very many elements take shorter blocks, to keep the store near this many values.
 const MOST_VALUES: usize = 1 << 22;
@@ -31,7 +32,9 @@ impl Layout {
     /// Every form starts as that of a bit.
     pub fn new(spec: &Spec) -> Self {
         let count: usize = spec.signals.iter().map(|signal| signal.len()).sum();
-        let rows = (MOST_VALUES / count.max(1)).clamp(1, MOST_ROWS);
+        // The past moves down after each block, so a long past takes a long block.
+        let longest = spec.ids().map(|id| spec.history(id)).max().unwrap_or(0);
+        let rows = (MOST_VALUES / count.max(1)).clamp(1, (longest + 1).next_multiple_of(MOST_ROWS));
         let mut size = 0;
         let mut place = |history| {
             size += history + rows;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use nngen_spec::{Int, Number, SignalId, Spec};
 
+use crate::layout::MOST_ROWS;
 use crate::program::Program;
 use crate::store::Store;
 use crate::word::Word;
@@ -32,7 +33,7 @@ pub fn narrowest(spec: &Spec) -> Box<dyn Engine> {
 pub fn start<W: Word>(spec: &Spec) -> Option<Box<dyn Engine>> {
     let program = Arc::new(Program::<W>::new(spec)?);
     let store = Store::new(program.layout.size);
-    let mut machine = Machine { store, results: vec![W::zero(); program.layout.rows], filled: 0, program };
+    let mut machine = Machine { store, results: vec![W::zero(); MOST_ROWS], filled: 0, program };
     machine.reset();
     Some(Box::new(machine))
 }
@@ -115,7 +116,7 @@ impl<W: Word, T: Word> Runs<T> for Machine<W> {
         let count = outputs.len() / output_width;
         let mut done = 0;
         while done < count {
-            let rows = self.advance(count - done);
+            let rows = self.advance(MOST_ROWS.min(count - done));
             self.load(&inputs[done * input_width..], rows.clone());
             self.compute(rows.clone());
             self.unload(rows.clone(), &mut outputs[done * output_width..]);

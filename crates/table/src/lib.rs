@@ -11,4 +11,4 @@ mod tests;
 
 pub use bind::{Expected, Inputs, Value, Writer};
 pub use error::Error;
-pub use read::{DecimalMark, Delimiter, Options, Row, Table};
+pub use read::{Columns, DecimalMark, Delimiter, Options, Row, Rows, Table};

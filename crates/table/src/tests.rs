@@ -157,11 +157,8 @@ fn scaling_rounds_exactly_in_every_mode() {
 }
 
 fn written(decode: &str, raw: bool, rows: &[i64]) -> String {
-    let mut out = Vec::new();
-    let mut writer = Writer::new(&mut out, &spec(&format!("{PLAIN}\n{decode}")), raw).unwrap();
-    writer.write(rows).and_then(|()| writer.flush()).unwrap();
-    drop(writer);
-    String::from_utf8(out).unwrap()
+    let mut writer = Writer::new(&spec(&format!("{PLAIN}\n{decode}")), raw);
+    String::from_utf8([writer.header(), writer.rows(rows)].concat()).unwrap()
 }
 
 const DECODE: &str =
@@ -240,4 +237,37 @@ fn no_text_causes_a_panic() {
         accepted += rows.map_or(0, |rows| rows.len());
     }
     assert!(accepted > 25, "the texts hardly reach the cells");
+}
+
+#[test]
+fn rows_and_faults_keep_their_places_however_the_table_is_cut() {
+    for seed in 0..40 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut text, mut places, mut line) = (b"n,note\n".to_vec(), Vec::new(), 2);
+        for number in 0..rng.usize(..6000) {
+            let end = rng.choice(["\n", "\r\n", "\r"]).unwrap();
+            let (note, lines) = match rng.u8(..40) {
+                0 => (format!("\"a,{end}b\""), 2),
+                1 => (format!("{end} ,{end}"), 3),
+                _ => ("é".repeat(rng.usize(..20)), 1),
+            };
+            text.extend(format!("{number},{note}{end}").bytes());
+            places.push(format!("rows.csv, line {line} (row {}), column `n`: {number}", number + 1));
+            line += lines;
+        }
+        text.extend(b"1,\xff\n2,\n");
+        let (mut table, count) = (table(text, &Options::default()).unwrap(), rng.usize(1..3000));
+        let (mut found, mut spent) = (Vec::new(), None);
+        let fault = loop {
+            let rows = match table.next_rows(count, spent.take()) {
+                Ok(rows) => spent.insert(rows.unwrap()),
+                Err(fault) => break fault.to_string(),
+            };
+            while let Some(row) = rows.next_row().unwrap() {
+                found.push(row.error(0, row.text(0)).to_string());
+            }
+        };
+        assert_eq!(found, places, "seed {seed}");
+        assert!(fault.starts_with(&format!("rows.csv, line {line}: this is not UTF-8")), "seed {seed}: {fault}");
+    }
 }

@@ -137,13 +137,13 @@ pub fn run(spec: &Spec, rows: &[Vec<f64>]) -> Vec<f64> {
     let spec = nngen_spec::parse(&spec.to_toml(), "imported.toml").unwrap();
     let mut table = Table::new("rows", Cursor::new(csv(rows)), &Default::default()).unwrap();
     let inputs = Inputs::bind(&spec, &mut table, false).unwrap().read_all(&mut table).unwrap();
-    let mut printed = Vec::new();
-    let mut writer = Writer::new(&mut printed, &spec, false).unwrap();
-    writer.write(&Reference::new(&spec).run(&inputs.concat())).unwrap();
-    writer.flush().unwrap();
-    drop(writer);
-    let text = String::from_utf8(printed).unwrap();
-    text.lines().skip(1).flat_map(|line| line.split(',')).map(|cell| cell.parse().unwrap()).collect()
+    let printed = Writer::new(&spec, false).rows(&Reference::new(&spec).run(&inputs.concat()));
+    String::from_utf8(printed)
+        .unwrap()
+        .lines()
+        .flat_map(|line| line.split(','))
+        .map(|cell| cell.parse().unwrap())
+        .collect()
 }
 
 /// One input, at each of these values.

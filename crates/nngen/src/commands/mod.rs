@@ -19,6 +19,7 @@ mod train;
 mod verify;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -77,9 +78,9 @@ impl Command {
 }
 
 /// It shows only on a terminal.
-fn spinner() -> indicatif::ProgressBar {
-    let style = indicatif::ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("the template is valid");
-    let spinner = indicatif::ProgressBar::new_spinner().with_style(style);
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("the template is valid");
+    let spinner = ProgressBar::new_spinner().with_style(style);
     spinner.enable_steady_tick(std::time::Duration::from_millis(120));
     spinner
 }
@@ -94,13 +95,20 @@ fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
 
 /// Compiles behind a progress bar, which starts again for each circuit that a search tries.
 fn with_compile_progress<T>(work: impl FnOnce() -> T) -> T {
-    let style = indicatif::ProgressStyle::with_template("{spinner} compiling {bar:30} {percent}% {elapsed}");
+    let style = ProgressStyle::with_template("{spinner} compiling {bar:30} {percent}% {elapsed}");
     let bar = spinner().with_style(style.expect("the template is valid"));
     bar.set_length(1000);
     let watcher = bar.clone();
     let result = nngen::with_progress(move |done| watcher.set_position((done * 1000.0) as u64), work);
     bar.finish_and_clear();
     result
+}
+
+/// Rows on a terminal are progress enough, and a counter would garble them.
+fn row_counter(rows_are_shown: bool) -> ProgressBar {
+    let style = ProgressStyle::with_template("{human_pos} rows, {per_sec}").expect("the template is valid");
+    let counter = if rows_are_shown { ProgressBar::hidden() } else { ProgressBar::no_length() };
+    counter.with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 /// Parses a flag whose value is one of a few words.

@@ -1,12 +1,12 @@
 //! `nngen run`.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
 use anyhow::Context;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 use nngen::Spec;
 use nngen::spec::Int;
 use nngen_board::{Built, Fault, Model, Simulation};
@@ -105,13 +105,9 @@ fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, r
         }
         Ok(())
     });
-    let mut writer = Writer::new(io::stdout().lock(), spec, raw)?;
-    // Rows on a terminal are progress enough, and a counter would garble them.
-    let progress = match io::stdout().is_terminal() {
-        true => ProgressBar::hidden(),
-        false => ProgressBar::no_length().with_style(ProgressStyle::with_template("{human_pos} rows, {per_sec}")?),
-    };
-    let progress = progress.with_finish(ProgressFinish::AndClear);
+    let (mut out, mut writer) = (BufWriter::new(io::stdout().lock()), Writer::new(spec, raw));
+    out.write_all(&writer.header()).context(CANNOT_WRITE)?;
+    let progress = super::row_counter(io::stdout().is_terminal());
     let started = Instant::now();
     loop {
         while session.has_room()
@@ -120,10 +116,10 @@ fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, r
             session.push(&row);
         }
         if session.is_waiting() {
-            writer.flush().context(CANNOT_WRITE)?;
+            out.flush().context(CANNOT_WRITE)?;
         }
         if let Some(outputs) = session.answer()? {
-            writer.write(&outputs).context(CANNOT_WRITE)?;
+            out.write_all(&writer.rows(&outputs)).context(CANNOT_WRITE)?;
             progress.inc(1);
         } else if let Ok(row) = rows.recv() {
             session.push(&row);
@@ -131,7 +127,7 @@ fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, r
             break;
         }
     }
-    writer.flush().context(CANNOT_WRITE)?;
+    out.flush().context(CANNOT_WRITE)?;
     reader.join().expect("the reader does not panic")?;
     let (rows, seconds) = (progress.position(), started.elapsed().as_secs_f64());
     Ok(Summary {

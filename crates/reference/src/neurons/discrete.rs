@@ -1,11 +1,11 @@
 //! `discrete`: a statistic of the states, against a threshold.
 
 use dashu_int::ops::{Abs, SquareRoot, UnsignedAbs};
-use nngen_spec::{Fires, Int, Number, Statistic};
+use nngen_spec::{Fires, Int, Number, Spec, Statistic};
 
 use super::Unit;
 use crate::form::{Firing, Form};
-use crate::layout::Layout;
+use crate::layout::{Layout, MOST_ROWS};
 use crate::real::Entropy;
 use crate::word::Word;
 
@@ -16,6 +16,8 @@ pub struct Discrete<W> {
     /// The number of states.
     count: W,
     test: Test<W>,
+    /// No two states can be 64 or more apart.
+    is_narrow: bool,
 }
 
 /// A state: `sign · value + shift`, which is how an inverted bit is read too.
@@ -31,11 +33,13 @@ enum Test<W> {
 }
 
 impl<W: Word> Discrete<W> {
-    pub fn new(neuron: &nngen_spec::Discrete, row: usize, layout: &Layout) -> Option<Self> {
+    pub fn new(spec: &Spec, neuron: &nngen_spec::Discrete, row: usize, layout: &Layout) -> Option<Self> {
         let reference = neuron.reference.as_ref().map(|references| &references[row]);
         let mut bound = reference.map_or(Int::ZERO, |reference| reference.abs());
-        let mut inputs = Vec::new();
+        let (mut inputs, mut ends) = (Vec::new(), Vec::from_iter(reference.cloned()));
         for (read, shift) in neuron.inputs.iter().zip(&neuron.shifts[row]) {
+            let ty = spec.port_type(read.signal).expect("a discrete neuron reads whole numbers");
+            ends.extend([ty.low() + shift, ty.high() + shift]);
             let (sign, shift) = if read.inverted { (-1i16, shift + 1) } else { (1, shift.clone()) };
             inputs.push(Shifted { offset: layout.offset(read), sign: W::from(sign), shift: W::fit(&shift)? });
             bound = bound.max(&layout.form(read).bound + shift.abs());
@@ -68,7 +72,9 @@ impl<W: Word> Discrete<W> {
             Some(reference) => Some(W::fit(reference)?),
             None => None,
         };
-        Some(Self { inputs, reference, statistic: neuron.statistic, count: W::fit(&n)?, test })
+        ends.sort_unstable();
+        let is_narrow = &ends[ends.len() - 1] - &ends[0] < 64.into() && i64::try_from(&state.bound).is_ok();
+        Some(Self { inputs, reference, statistic: neuron.statistic, count: W::fit(&n)?, test, is_narrow })
     }
 
     /// Replaces `states` with those of the row with which `store` starts.
@@ -76,6 +82,18 @@ impl<W: Word> Discrete<W> {
         states.clear();
         states.extend(self.inputs.iter().map(|x| x.sign.clone() * store[x.offset].clone() + x.shift.clone()));
         states.extend(self.reference.clone());
+    }
+
+    /// How many narrow states differ in each row. One bit of a word stands for each.
+    fn count_unique(&self, store: &[W], counts: &mut [W]) {
+        let bit = |state: &W| 1u64 << (state.small().unwrap_or(0) & 63);
+        let seen = &mut [self.reference.as_ref().map_or(0, bit); MOST_ROWS][..counts.len()];
+        for Shifted { offset, sign, shift } in &self.inputs {
+            for (seen, value) in seen.iter_mut().zip(&store[*offset..]) {
+                *seen |= bit(&(sign.clone() * value.clone() + shift.clone()));
+            }
+        }
+        counts.iter_mut().zip(seen).for_each(|(count, seen)| *count = W::from(seen.count_ones() as i16));
     }
 
     /// The numerator of a rational statistic. For the deviation it is that of the variance.
@@ -88,7 +106,11 @@ impl<W: Word> Discrete<W> {
                 states.sort_unstable();
                 states[states.len() / 2].clone() + states[(states.len() - 1) / 2].clone()
             }
-            Statistic::Unique => W::fit_small(unique(states, counts)).expect("the word holds the number of states"),
+            Statistic::Unique => {
+                let mut unique = W::zero();
+                tally(states, counts, |_, _| unique += W::from(true));
+                unique
+            }
             Statistic::Mode => {
                 let mut mode = (W::zero(), 0);
                 tally(states, counts, |state, count| {
@@ -114,6 +136,10 @@ impl<W: Word> Discrete<W> {
 
 impl<W: Word> Unit<W> for Discrete<W> {
     fn fire(&self, store: &[W], values: &mut [W]) {
+        if let (Statistic::Unique, true, Test::Rational(_, firing)) = (self.statistic, self.is_narrow, &self.test) {
+            self.count_unique(store, values);
+            return values.iter_mut().for_each(|value| *value = W::from(firing.contains(value)));
+        }
         let (mut states, mut counts, mut frequencies) = (Vec::new(), Vec::new(), Vec::new());
         for (row, value) in values.iter_mut().enumerate() {
             self.read(&store[row..], &mut states);
@@ -149,20 +175,6 @@ impl<W: Word> Unit<W> for Discrete<W> {
 
 fn total<W: Word>(values: impl Iterator<Item = W>) -> W {
     values.fold(W::zero(), |sum, value| sum + value)
-}
-
-/// How many states differ.
-fn unique<W: Word>(states: &mut [W], counts: &mut Vec<usize>) -> i64 {
-    // Where all lie within 64 of the least, one bit stands for each.
-    let least = states.iter().cloned().min().and_then(|least| least.small());
-    let bit =
-        |state: &W| u32::try_from(state.small()?.checked_sub(least?)?).ok().and_then(|place| 1u64.checked_shl(place));
-    if let Some(seen) = states.iter().try_fold(0, |seen, state| Some(seen | bit(state)?)) {
-        return seen.count_ones().into();
-    }
-    let mut unique = 0;
-    tally(states, counts, |_, _| unique += 1);
-    unique
 }
 
 /// Visits each distinct state with how often it occurs, from the smallest up. `counts` is room to work in.

@@ -39,7 +39,7 @@ pub fn unit<W: Word>(spec: &Spec, id: SignalId, row: usize, layout: &Layout) -> 
             excited: Threshold::new(Sum::total(&neuron.excitatory, layout)?, Fires::AtLeast, &neuron.threshold, false)?,
             inhibition: Sum::total(&neuron.inhibitory, layout)?,
         }),
-        Neuron::Discrete(neuron) => Box::new(discrete::Discrete::new(neuron, row, layout)?),
+        Neuron::Discrete(neuron) => Box::new(discrete::Discrete::new(spec, neuron, row, layout)?),
         Neuron::Dense(neuron) => dense::unit(neuron, row, &signal.initial[row], spec.port_type(id).is_some(), layout)?,
         Neuron::Argmax(reads) => Box::new(argmax::Argmax::new(reads, layout)?),
     })

@@ -10,6 +10,7 @@ use super::scale::{Scale, Steps};
 use crate::error::{Error, quoted};
 use crate::read::Row;
 
+#[derive(Clone)]
 pub struct Element {
     pub column: usize,
     pub name: String,

@@ -11,12 +11,13 @@ use super::locate::{Wanted, locate};
 use super::recent::Recent;
 use super::{Value, shown};
 use crate::error::Error;
-use crate::read::{Row, Table};
+use crate::read::{Row, Rows, Table};
 
 /// Marks a value that has yet to be read. A remembered cell with this very value is merely read again.
 const UNKNOWN: i16 = i16::MIN;
 
 /// Turns the rows of one table into input values: every element of every input, in port order.
+#[derive(Clone)]
 pub struct Inputs {
     elements: Vec<Element>,
     /// For each element, its column and the number of its conversion: all that a cell seen before needs.
@@ -78,14 +79,31 @@ impl Inputs {
 
     /// Appends one row's values.
     pub fn read<T: Value>(&self, row: &Row, values: &mut Vec<T>) -> Result<(), Error> {
-        let (cells, start) = (row.packed(), values.len());
+        let start = values.len();
         values.resize(start + self.width(), T::from(UNKNOWN));
-        if self.recent.recall(&self.places, row.packed(), &mut values[start..]) {
-            return Ok(());
+        self.fill(row, &mut values[start..])
+    }
+
+    /// The values of the rows, laid end to end.
+    pub fn read_rows<T: Value>(&self, rows: &mut Rows) -> Result<Vec<T>, Error> {
+        let mut values = vec![T::from(UNKNOWN); rows.left() * self.width()];
+        let mut rest = &mut values[..];
+        while let Some(row) = rows.next_row()? {
+            self.fill(&row, rest.split_off_mut(..self.width()).expect("each row has its place"))?;
         }
-        for ((element, &(column, conversion)), value) in
-            self.elements.iter().zip(&self.places).zip(&mut values[start..])
-        {
+        Ok(values)
+    }
+
+    #[inline(always)]
+    fn fill<T: Value>(&self, row: &Row, values: &mut [T]) -> Result<(), Error> {
+        let record = row.record();
+        let is_known = self.recent.recall(&self.places, |column| record.packed(column), values);
+        if is_known { Ok(()) } else { self.read_unknown(row, values) }
+    }
+
+    #[inline(never)]
+    fn read_unknown<T: Value>(&self, row: &Row, values: &mut [T]) -> Result<(), Error> {
+        for ((element, &(column, conversion)), value) in self.elements.iter().zip(&self.places).zip(values) {
             if value.small() != Some(UNKNOWN.into()) {
                 continue;
             }
@@ -94,7 +112,7 @@ impl Inputs {
                 None => T::try_from(element.read(row)?).ok(),
             };
             *value = read.expect("the type holds every port");
-            if let (Some(cell), Some(Ok(small))) = (cells(column), value.small().map(i16::try_from)) {
+            if let (Some(cell), Some(Ok(small))) = (row.record().packed(column), value.small().map(i16::try_from)) {
                 self.recent.set((cell, conversion), small);
             }
         }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 const SLOT_BITS: u32 = 13;
 
+#[derive(Clone)]
 pub struct Recent(Box<[Cell<(u64, u32, i16)>; 1 << SLOT_BITS]>);
 
 /// A packed cell, and the number of the conversion that reads it.

@@ -33,11 +33,12 @@ impl Scale {
     pub fn estimate(&self, raw: f64) -> Option<i64> {
         let [scale, offset] = self.floats;
         let (value, margin) = (raw * scale + offset, ((raw * scale).abs() + offset.abs() + 1.0) * ERROR);
-        let [low, high] = [value - margin, value + margin].map(|value| {
+        let round = |value: f64| {
             let truncated = (2.0 * value) as i64;
             let halves = truncated.saturating_sub(i64::from(truncated as f64 > 2.0 * value));
             (halves >> 1) + i64::from(self.goes_up[2 * usize::from(halves >= 0) + (halves & 1) as usize])
-        });
+        };
+        let (low, high) = (round(value - margin), round(value + margin));
         (low == high && margin < 1.0).then_some(low)
     }
 }

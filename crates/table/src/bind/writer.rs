@@ -1,6 +1,6 @@
 //! Outputs as CSV.
 
-use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
 use nngen_spec::{Int, Spec};
 use rustc_hash::FxHashMap;
@@ -8,62 +8,69 @@ use rustc_hash::FxHashMap;
 use super::Value;
 use super::shown::{Content, Shown, as_text, columns, scaled};
 
-/// The most cells whose text is remembered.
+/// The most scaled cells whose text is remembered.
 const MOST_REMEMBERED: usize = 1 << 16;
 
-/// Writes a header, then rows of outputs as the spec's `[decode]` shows them.
-pub struct Writer<W: Write> {
-    out: BufWriter<W>,
-    columns: Vec<Shown>,
+/// Gives the text of a header, and of rows of outputs as the spec's `[decode]` shows them.
+#[derive(Clone)]
+pub struct Writer {
+    /// Each with the cells of its classes, if it has any.
+    columns: Arc<[(Shown, Vec<Vec<u8>>)]>,
     width: usize,
-    /// The text of a cell, by column and by its value or class. They recur, and are slow to work out.
-    remembered: FxHashMap<(usize, Int), Vec<u8>>,
+    /// Scaled cells, by column and value. They recur, and are slow to work out.
+    remembered: FxHashMap<(usize, Int), String>,
 }
 
-impl<W: Write> Writer<W> {
+impl Writer {
     /// With `raw`, `[decode]` is passed over, and cells are the ports' own values.
-    pub fn new(out: W, spec: &Spec, raw: bool) -> io::Result<Self> {
-        let (mut out, columns) = (BufWriter::with_capacity(1 << 16, out), columns(spec, raw));
-        out.write_all(&columns.iter().map(|column| cell(&column.name)).collect::<Vec<_>>().join(&b','))?;
-        out.write_all(b"\n")?;
+    pub fn new(spec: &Spec, raw: bool) -> Self {
+        let with_classes = |column: Shown| {
+            let names = if let Content::Classes(classes) = &column.content { &classes.names[..] } else { &[] };
+            let cells = names.iter().map(|name| cell(name)).collect();
+            (column, cells)
+        };
+        let columns = columns(spec, raw).into_iter().map(with_classes).collect();
         let width = spec.outputs.iter().map(|&id| spec.signal(id).len()).sum();
-        Ok(Self { out, columns, width, remembered: FxHashMap::default() })
+        Self { columns, width, remembered: FxHashMap::default() }
     }
 
-    /// Writes any number of rows, laid end to end.
-    pub fn write<T: Value>(&mut self, rows: &[T]) -> io::Result<()> {
-        rows.chunks_exact(self.width).try_for_each(|row| self.write_row(row))
+    pub fn header(&self) -> Vec<u8> {
+        let mut text = self.columns.iter().map(|(column, _)| cell(&column.name)).collect::<Vec<_>>().join(&b',');
+        text.push(b'\n');
+        text
     }
 
-    pub fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+    /// The number of values in a row.
+    pub fn width(&self) -> usize {
+        self.width
     }
 
-    fn write_row<T: Value>(&mut self, outputs: &[T]) -> io::Result<()> {
+    /// Any number of rows, laid end to end.
+    pub fn rows<T: Value>(&mut self, rows: &[T]) -> Vec<u8> {
+        let mut text = Vec::with_capacity(2 * rows.len());
+        for outputs in rows.chunks_exact(self.width) {
+            for (number, (column, cells)) in self.columns.iter().enumerate() {
+                match &column.content {
+                    Content::Integer { place } => match outputs[*place].small() {
+                        Some(digit @ 0..10) => text.push(b'0' + digit as u8),
+                        Some(value) => text.extend(itoa::Buffer::new().format(value).as_bytes()),
+                        None => text.extend(outputs[*place].clone().into().to_string().as_bytes()),
+                    },
+                    Content::Scaled { place, scale, offset } => {
+                        let cell = self.remembered.entry((number, outputs[*place].clone().into()));
+                        text.extend(
+                            cell.or_insert_with_key(|(_, value)| scaled(value.clone(), scale, offset)).as_bytes(),
+                        );
+                    }
+                    Content::Classes(classes) => text.extend(&cells[classes.pick(outputs)]),
+                }
+                text.push(if number + 1 < self.columns.len() { b',' } else { b'\n' });
+            }
+        }
         if self.remembered.len() > MOST_REMEMBERED {
             self.remembered.clear();
         }
-        for (number, column) in self.columns.iter().enumerate() {
-            match &column.content {
-                Content::Integer { place } => match outputs[*place].small() {
-                    Some(digit @ 0..10) => self.out.write_all(&[b'0' + digit as u8]),
-                    Some(value) => self.out.write_all(itoa::Buffer::new().format(value).as_bytes()),
-                    None => write!(self.out, "{}", outputs[*place].clone().into()),
-                },
-                Content::Scaled { place, scale, offset } => {
-                    let text = self.remembered.entry((number, outputs[*place].clone().into()));
-                    self.out
-                        .write_all(text.or_insert_with_key(|(_, value)| scaled(value.clone(), scale, offset).into()))
-                }
-                Content::Classes(classes) => {
-                    let class = classes.pick(outputs);
-                    let text = self.remembered.entry((number, class.into()));
-                    self.out.write_all(text.or_insert_with(|| cell(&classes.names[class])))
-                }
-            }?;
-            self.out.write_all(if number + 1 < self.columns.len() { b"," } else { b"\n" })?;
-        }
-        Ok(())
+        text
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::io::{self, Read};
 
+use super::block::{Block, Record};
+use super::lines::LONGEST;
 use super::number::{Marks, is_value};
-use super::records::{LONGEST, Record, Records};
+use super::records::Records;
 use super::{Delimiter, Options};
 
 const SAMPLE_BYTES: usize = 1 << 18;
@@ -36,35 +38,33 @@ impl Dialect {
         let split = |delimiter| (delimiter, records(&sample[..whole_lines], delimiter, options.skip_lines));
         // A later one wins a tie: commas in a semicolon or tab file are decimal commas.
         let likely = [Delimiter::Comma, Delimiter::Semicolon, Delimiter::Tab].into_iter().map(split);
-        let (delimiter, records) = match options.delimiter {
+        let (delimiter, block) = match options.delimiter {
             Some(delimiter) => split(delimiter),
-            None => (likely.filter(|(_, records)| support(records) > 0).max_by_key(|(_, records)| support(records)))
-                .or_else(|| Some(split(Delimiter::Spaces)).filter(|(_, records)| support(records) > 0))
+            None => (likely.filter(|(_, block)| support(block) > 0).max_by_key(|(_, block)| support(block)))
+                .or_else(|| Some(split(Delimiter::Spaces)).filter(|(_, block)| support(block) > 0))
                 .unwrap_or_else(|| split(Delimiter::Comma)),
         };
 
+        let records: Vec<Record> = block.records().collect();
         let table = &records[titles(&records, options.no_header)..];
-        let cells = table.iter().skip(usize::from(!options.no_header)).flat_map(Record::cells);
-        let columns = table.first().map_or(0, Record::len);
+        let cells = table.iter().skip(usize::from(!options.no_header)).flat_map(|record| record.cells());
+        let columns = table.first().map_or(0, |first| first.len());
         Self {
             delimiter,
             marks: Marks::new(options.decimal, delimiter, cells),
             lines_above: table.first().map_or(options.skip_lines, |first| first.line - 1),
-            width: table.iter().map(Record::extent).max().map_or(0, |extent| extent.min(columns)),
+            width: table.iter().map(|record| record.extent()).max().map_or(0, |extent| extent.min(columns)),
         }
     }
 }
 
 /// The records up to the first fault, which is reported when the table itself gets there.
-fn records(sample: &[u8], delimiter: Delimiter, skip_lines: usize) -> Vec<Record> {
-    let mut reader = Records::new(sample, delimiter);
-    let mut records = Vec::new();
+fn records(sample: &[u8], delimiter: Delimiter, skip_lines: usize) -> Block {
+    let (mut reader, mut block) = (Records::new(sample, delimiter), Block::default());
     if reader.skip_lines(skip_lines).is_ok() {
-        while records.len() < SAMPLE_RECORDS && matches!(reader.advance(), Ok(true)) {
-            records.push(reader.record.clone());
-        }
+        while block.len() < SAMPLE_RECORDS && matches!(reader.read(&mut block, 0), Ok(true)) {}
     }
-    records
+    block
 }
 
 /// The commonest number of cells in a record (the later of equals), and how many records have it.
@@ -74,8 +74,8 @@ fn usual_length(records: &[Record]) -> (usize, usize) {
 }
 
 /// How many records a delimiter cuts into the same number of cells.
-fn support(records: &[Record]) -> usize {
-    let (length, count) = usual_length(records);
+fn support(block: &Block) -> usize {
+    let (length, count) = usual_length(&block.records().collect::<Vec<_>>());
     if length > 1 { count } else { 0 }
 }
 

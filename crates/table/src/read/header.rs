@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+#[derive(Clone)]
 pub struct Header {
     pub names: Vec<String>,
     exact: FxHashMap<String, Vec<usize>>,

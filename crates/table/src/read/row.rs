@@ -1,15 +1,59 @@
-//! One row's cells.
+//! Rows, and their cells.
 
-use nngen_spec::Number;
+use std::sync::Arc;
 
-use super::Table;
+use nngen_spec::{Number, counted};
+
+use super::Columns;
+use super::block::{Block, Record};
 use super::number::{Simple, boolean};
-use super::records::Record;
 use crate::error::{Error, quoted};
+
+/// Consecutive rows of a table.
+pub struct Rows {
+    pub(super) columns: Arc<Columns>,
+    pub(super) block: Block,
+    /// The place in the block of the next row.
+    pub(super) next: usize,
+    /// How many rows of the table come before that one.
+    pub(super) handed_out: usize,
+}
 
 /// A row, with a cell for every column.
 pub struct Row<'a> {
-    pub(super) table: &'a Table,
+    /// It is the last that these have handed out.
+    rows: &'a Rows,
+}
+
+impl Rows {
+    /// How many have yet to be read.
+    pub fn left(&self) -> usize {
+        self.block.len() - self.next
+    }
+
+    #[inline(always)]
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
+        if self.left() == 0 {
+            return Ok(None);
+        }
+        let (columns, record) = (&*self.columns, self.block.record(self.next));
+        if record.len() < columns.width || record.len() > columns.width && record.extent() > columns.width {
+            return Err(uneven(columns, record));
+        }
+        (self.next, self.handed_out) = (self.next + 1, self.handed_out + 1);
+        Ok(Some(Row { rows: self }))
+    }
+}
+
+#[cold]
+fn uneven(Columns { name, width, .. }: &Columns, record: Record) -> Error {
+    let remedy = "mend the row, or see --delimiter and --skip-lines";
+    let problem = format!(
+        "the row has {}, but the table has {}; {remedy}",
+        counted(record.len(), "cell"),
+        counted(*width, "column")
+    );
+    Error::on_line(name, record.line, problem)
 }
 
 impl<'a> Row<'a> {
@@ -38,30 +82,25 @@ impl<'a> Row<'a> {
 
     /// A fault in one cell.
     pub fn error(&self, column: usize, problem: impl ToString) -> Error {
-        let (table, line) = (self.table, self.line());
-        let place = format!("{}, line {line} (row {}), column {}", table.name(), table.rows_read, table.label(column));
+        let (columns, line, number) = (&self.rows.columns, self.line(), self.rows.handed_out);
+        let place = format!("{}, line {line} (row {number}), column {}", columns.name, columns.label(column));
         Error::new(place, problem)
     }
 
     pub(crate) fn try_number(&self, column: usize) -> Result<Number, impl std::fmt::Display> {
         match self.simple_number(column).and_then(Simple::integer) {
             Some(integer) => Ok(integer.into()),
-            None => self.table.marks.parse(self.text(column)),
+            None => self.rows.columns.marks.parse(self.text(column)),
         }
     }
 
     #[inline]
-    pub(crate) fn packed(&self) -> impl Fn(usize) -> Option<u64> {
-        self.record().packed()
-    }
-
-    #[inline]
-    fn record(&self) -> &'a Record {
-        &self.table.records.record
+    pub(crate) fn record(&self) -> Record<'a> {
+        self.rows.block.record(self.rows.next - 1)
     }
 
     #[inline]
     pub(crate) fn simple_number(&self, column: usize) -> Option<Simple> {
-        self.table.marks.parse_simple(self.record().bytes(column))
+        self.rows.columns.marks.parse_simple(self.record().bytes(column))
     }
 }

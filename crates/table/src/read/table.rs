@@ -1,29 +1,35 @@
-//! A table, read one row at a time.
+//! A table, read a row or many rows at a time.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use nngen_spec::ColumnSource;
 
+use super::block::Block;
 use super::dialect::{Dialect, sample};
 use super::header::Header;
-use super::number::Marks;
-use super::records::{Fault, Records};
-use super::{Options, Row};
-use crate::error::{Error, listed, quoted};
+use super::records::Records;
+use super::{Columns, Fault, Options, Row, Rows};
+use crate::error::Error;
 
-/// Columns are counted from 0 here, and from 1 in messages and in [`ColumnSource::Number`].
+/// Rows are not gathered beyond this much text.
+const BLOCK_BYTES: usize = 4 << 20;
+
 pub struct Table {
-    name: String,
-    pub(super) records: Records<Box<dyn BufRead + Send>>,
-    pub(super) marks: Marks,
-    header: Option<Header>,
-    width: usize,
-    /// The present record is a row that has not been handed out.
-    waiting: bool,
-    pub(super) rows_read: usize,
+    records: Records<Box<dyn BufRead + Send>>,
+    /// Those that have been split into cells and not handed out.
+    rows: Rows,
+    /// What stopped the last reading. It is reported once the rows above it are out.
+    fault: Option<Error>,
+}
+
+impl std::ops::Deref for Table {
+    type Target = Columns;
+    fn deref(&self) -> &Columns {
+        &self.rows.columns
+    }
 }
 
 impl Table {
@@ -50,115 +56,64 @@ impl Table {
         let mut records = Records::new(Box::new(text) as Box<dyn BufRead + Send>, delimiter);
         records.skip_lines(lines_above).map_err(|fault| Error::new(&name, fault))?;
 
-        let mut table = Self { name, records, marks, header: None, width, waiting: options.no_header, rows_read: 0 };
-        if !table.advance()? {
+        let columns = Arc::new(Columns { name, marks, header: None, width });
+        let rows = Rows { columns, block: Block::default(), next: 0, handed_out: 0 };
+        let mut table = Self { records, rows, fault: None };
+        if !table.fill(1, 0)? {
             return Err(table.error("the table is empty"));
         }
-        let first = &table.records.record;
+        let (columns, first) = (Arc::make_mut(&mut table.rows.columns), table.rows.block.record(0));
         if width == 0 {
             // The sample ended before the table began.
-            table.width = first.extent();
+            columns.width = first.extent();
         }
         if !options.no_header {
-            table.header = Some(Header::new(first.cells().take(table.width).map(String::from).collect()));
+            columns.header = Some(Header::new(first.cells().take(columns.width).map(String::from).collect()));
+            table.rows.next = 1;
         }
         Ok(table)
     }
 
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    /// The columns' names, without spaces around them.
-    pub fn header(&self) -> Option<&[String]> {
-        self.header.as_ref().map(|header| &header.names[..])
-    }
-
-    /// How a spec refers to a column.
-    pub fn source(&self, column: usize) -> ColumnSource {
-        let Some(header) = &self.header else { return ColumnSource::Number(column + 1) };
-        let name = header.names[column].clone();
-        ColumnSource::Name { occurrence: header.named(&name).partition_point(|&other| other < column), name }
-    }
-
-    /// The column that a spec refers to. Letter case and spaces count only where they tell columns apart.
-    pub fn find(&self, source: &ColumnSource) -> Option<usize> {
-        match source {
-            ColumnSource::Name { name, occurrence } => self.named(name).get(*occurrence).copied(),
-            ColumnSource::Number(number) => number.checked_sub(1).filter(|&column| column < self.width),
-        }
-    }
-
-    /// The column that a user means by a name, or by a number from 1.
-    pub fn select(&self, wanted: &str) -> Result<usize, Error> {
-        let numbered = || self.find(&ColumnSource::Number(wanted.trim().parse().ok()?));
-        match *self.named(wanted) {
-            [column] => Ok(column),
-            [] => numbered().ok_or_else(|| self.error(format!("no column {}; {}", quoted(wanted), self.contents()))),
-            ref several => Err(self.repeated(wanted, several, "give the number of the one you mean")),
-        }
-    }
-
-    /// A column's name for a message, or its number if the name does not identify it.
-    pub fn label(&self, column: usize) -> String {
-        match self.header().map(|names| &names[column]) {
-            Some(name) if !name.is_empty() && self.named(name).len() == 1 => quoted(name),
-            _ => (column + 1).to_string(),
-        }
-    }
-
-    /// The next row that is not blank.
+    /// The next row that is not blank. It waits for no later one.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, Error> {
-        if !std::mem::take(&mut self.waiting) && !self.advance()? {
+        self.fill(1, BLOCK_BYTES)?;
+        self.rows.next_row()
+    }
+
+    /// About this many of the next rows, which another thread can read. `spent` rows give their memory to later ones.
+    pub fn next_rows(&mut self, count: usize, spent: Option<Rows>) -> Result<Option<Rows>, Error> {
+        // A cell and its delimiter take two bytes or more.
+        if !self.fill(count, 2 * self.width)? {
             return Ok(None);
         }
-        let record = &self.records.record;
-        if record.len() < self.width || record.len() > self.width && record.extent() > self.width {
-            let problem = format!(
-                "the row has {} cells, but the table has {} columns; mend the row, or see --delimiter and --skip-lines",
-                record.len(),
-                self.width
-            );
-            return Err(Error::on_line(&self.name, record.line, problem));
-        }
-        self.rows_read += 1;
-        Ok(Some(Row { table: self }))
-    }
-
-    /// A fault of the table as a whole.
-    pub fn error(&self, problem: impl ToString) -> Error {
-        Error::new(&self.name, problem)
+        let (columns, handed_out) = (self.rows.columns.clone(), self.rows.handed_out + self.rows.left());
+        let block = spent.map(|rows| rows.block).unwrap_or_default();
+        Ok(Some(std::mem::replace(&mut self.rows, Rows { columns, next: block.len(), block, handed_out })))
     }
 
     /// Takes the header for the first row after all, unless rows have been read.
     pub(crate) fn drop_header(&mut self) {
-        if self.rows_read == 0 && self.header.take().is_some() {
-            self.waiting = true;
+        if self.rows.handed_out == 0 && Arc::make_mut(&mut self.rows.columns).header.take().is_some() {
+            self.rows.next = 0;
         }
     }
 
-    pub(crate) fn named(&self, name: &str) -> &[usize] {
-        self.header.as_ref().map_or(&[], |header| header.named(name))
-    }
-
-    /// Says which columns there are.
-    pub(crate) fn contents(&self) -> String {
-        match self.header() {
-            Some(names) => format!("the header has {}", listed(names.iter().map(|name| quoted(name)))),
-            None => format!("the columns are numbered 1 to {}", self.width),
+    /// If no rows are left, reads `count` more, and no more text than `row_bytes` for each. False at the end.
+    fn fill(&mut self, count: usize, row_bytes: usize) -> Result<bool, Error> {
+        let (Rows { columns, block, next, .. }, mut has_more) = (&mut self.rows, self.fault.is_none());
+        if *next == block.len() {
+            block.clear();
+            *next = 0;
+            while has_more && block.len() < count && block.bytes() < BLOCK_BYTES {
+                let read = self.records.read(block, (count - block.len()) * row_bytes);
+                has_more = matches!(read, Ok(true));
+                self.fault = read.err().map(|fault| Error::on_line(&columns.name, self.records.line, fault));
+                if block.len() == 0 {
+                    // Blank lines take no room, however many there are.
+                    block.clear();
+                }
+            }
         }
-    }
-
-    pub(crate) fn repeated(&self, name: &str, columns: &[usize], remedy: &str) -> Error {
-        let numbers = listed(columns.iter().map(|column| (column + 1).to_string()));
-        self.error(format!("columns {numbers} are all named {}; {remedy}", quoted(name)))
-    }
-
-    fn advance(&mut self) -> Result<bool, Error> {
-        self.records.advance().map_err(|fault| Error::on_line(&self.name, self.records.record.line, fault))
+        if self.rows.left() > 0 { Ok(true) } else { self.fault.take().map_or(Ok(false), Err) }
     }
 }

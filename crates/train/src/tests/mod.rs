@@ -50,12 +50,9 @@ fn refusal(text: &str, plan: &Plan) -> String {
 
 /// What `nngen eval` prints.
 fn evaluated(spec: &Spec, text: &str) -> Result<String, nngen_table::Error> {
-    let (mut table, mut output) = (table(text), Vec::new());
+    let (mut table, mut writer) = (table(text), Writer::new(spec, false));
     let rows = Inputs::bind(spec, &mut table, false)?.read_all(&mut table)?;
-    let mut writer = Writer::new(&mut output, spec, false).unwrap();
-    writer.write(&Reference::new(spec).run::<Int>(&rows.concat())).unwrap();
-    writer.flush().unwrap();
-    drop(writer);
+    let output = [writer.header(), writer.rows(&Reference::new(spec).run::<Int>(&rows.concat()))].concat();
     Ok(String::from_utf8(output).unwrap())
 }
 
