@@ -39,7 +39,7 @@ impl Schedule<'_> {
 
     /// Which units move on by `stride` stages, and how many registers that saves in each. The count is exact for a
     /// stride of 1, and cautious for a longer one.
-    fn best_moves(&self, stride: u32, readers: &[Vec<Net>], is_output: &[bool]) -> (Vec<bool>, i64) {
+    fn best_moves(&self, stride: u32, readers: &[Vec<Net>], is_output: &[bool]) -> (Vec<bool>, i32) {
         let mut closure = Closure::new(self.units.len());
         let tails = self.tails_if_moved(readers);
         for net in self.nets() {
