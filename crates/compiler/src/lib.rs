@@ -27,7 +27,7 @@ pub enum Error {
     #[error(transparent)]
     TooLarge(#[from] nngen_graph::Error),
     #[error(
-        "the unrolled circuit would take about {cells} cells, and the limit is {MOST_CELLS}; fold it with --interval, or use fewer or narrower inputs"
+        "the unrolled circuit would take about {cells} cells, and the limit is {MOST_CELLS}; use fewer or narrower inputs, or --interval to fold layers of weights or terms"
     )]
     TooManyCells { cells: usize },
     #[error("the spec reads the past of `{signal}` with `prev`, which needs a clock; leave out --combinational")]

@@ -109,6 +109,21 @@ fn a_deep_pipeline_does_not_carry_early_products_through_its_stages() {
     assert!(manifest.estimated_cells < 50 * manifest.latency as usize, "{manifest:?}");
 }
 
+#[test]
+fn a_tall_heap_of_products_is_not_added_one_after_another() {
+    let mut rng = Rng::with_seed(0);
+    let term = |_| {
+        format!("[{}, {}]", rng.choice([-1, 1]).unwrap(), (0..3).map(|_| format!("'x[{}]'", rng.u8(..64))).join(", "))
+    };
+    let terms = (0..3000).map(term).join(", ");
+    let text = format!(
+        "outputs = ['y']\ninputs.x = 'bit[64]'\nneurons.y = {{ kind = 'kobylarz-bradley', terms = [{terms}] }}"
+    );
+    let options = Options { effort: Effort::Low, ..Options::default() };
+    let manifest = assert_matches_reference(&nngen_spec::parse(&text, "tall.toml").unwrap(), &options, 20, "tall");
+    assert!(manifest.estimated_mhz > 2.0, "{manifest:?}");
+}
+
 /// A change here is a change in every user's circuit: measure it, and then update the figures in docs/benchmarks.md.
 #[test]
 fn the_workloads_take_the_recorded_cells() {

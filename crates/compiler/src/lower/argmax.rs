@@ -56,7 +56,7 @@ impl Score {
 impl Lowering<'_> {
     pub(super) fn argmax(&mut self, id: NodeId, operands: &[NodeId]) -> Word {
         let score = |(index, &id): (usize, &NodeId)| match &self.graph[id].op {
-            Op::Linear { terms, constant } if self.is_inlined(id) => {
+            Op::Linear { terms, constant } if self.usage.is_inlined(id) => {
                 Score { index, terms: terms.iter().cloned().collect(), constant: constant.clone() }
             }
             _ => Score { index, terms: [(id, Int::ONE)].into(), constant: Int::ZERO },

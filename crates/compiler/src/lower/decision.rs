@@ -10,7 +10,7 @@ use nngen_spec::Int;
 use super::word::{Layout, Word};
 use super::{Lowering, compare, factor, polynomial};
 use crate::cost::{cheapest, cost};
-use crate::effort::Budget;
+use crate::effort::{Budget, node_size};
 use crate::shrink::{Network, shrink};
 use crate::sums::{Form, add_up};
 
@@ -28,21 +28,10 @@ struct Decision {
 }
 
 impl Lowering<'_> {
-    /// Whether the node is a sum of bits that its only reader tests for any one of them.
-    pub(super) fn is_disjunction(&self, id: NodeId) -> bool {
-        let reader = self.only_reader(id).map(|reader| &self.graph[reader].op);
-        let (Op::Linear { terms, constant }, Some(Op::AtLeast { threshold, .. })) = (&self.graph[id].op, reader) else {
-            return false;
-        };
-        let needed = threshold - constant;
-        let is_enough = |(term, weight): &(NodeId, Int)| self.graph[*term].is_bit() && *weight >= needed;
-        needed > Int::ZERO && terms.len() > 1 && terms.iter().all(is_enough)
-    }
-
     /// The OR of a sum's terms, with the products that only it reads taken apart.
     pub(super) fn any_of(&mut self, sum: NodeId) -> Lit {
         let terms = self.graph[sum].op.operands().into_iter();
-        let products = terms.map(|term| self.factors(term, self.is_inlined(term))).collect_vec();
+        let products = terms.map(|term| self.factors(term, self.usage.is_inlined(term))).collect_vec();
         let build = |logic: &mut Logic, seed| factor::any_product(logic, products.clone(), seed);
         cheapest(&mut self.logic, 0..self.budget.trials.div_ceil(6), build, |&lit| vec![lit])
     }
@@ -64,7 +53,6 @@ impl Lowering<'_> {
         let attempts = if has_products { self.budget.trials * 40 / (price as u64).max(120) + 1 } else { 1 };
         let attempt = |seed| {
             let roots = self.in_plain_luts(&decisions, seed);
-
             let network = Network::cut(&self.logic, &leaves, &roots, 2 * MOST_LUTS);
             self.logic.rewind(start);
             self.sums.truncate(records);
@@ -72,8 +60,7 @@ impl Lowering<'_> {
         };
         let Some(network) = (0..attempts).filter_map(attempt).min_by_key(Network::size) else { return };
         let depth = network.depth() + if self.logic.timing.is_clocked() { 0 } else { network.depth() / 2 };
-        // A small network soon runs out of things to try.
-        let work = self.budget.rewiring * (network.size() as u64).min(80).pow(4) / 80u64.pow(4);
+        let work = self.rewiring_work(&decisions, network.size());
         let sections = decisions.iter().map(|decision| self.section(decision.id)).collect_vec();
         let shrunk = shrink(network, work, depth).paste(&mut self.logic, &leaves, &sections);
         if cost(&self.logic, mark, &shrunk) < price {
@@ -81,9 +68,19 @@ impl Lowering<'_> {
         }
     }
 
+    /// A small network soon runs out of things to try, and a small part of a circuit is not worth the full search.
+    fn rewiring_work(&self, decisions: &[Decision], luts: usize) -> u64 {
+        let size = |id: NodeId| node_size(self.graph, &self.graph[id]);
+        let terms = |source| self.graph[source].op.operands().into_iter().map(size).sum::<usize>();
+        let part: usize = decisions.iter().map(|decision| size(decision.source) + terms(decision.source)).sum();
+        let [fullness, share] = [luts as f64 / 80.0, 2.0 * part as f64 / self.size as f64].map(|ratio| ratio.min(1.0));
+        let root = fullness * fullness * fullness * share;
+        (self.budget.rewiring as f64 * root * root) as u64
+    }
+
     fn decision(&self, id: NodeId) -> Option<Decision> {
         let (Op::AtLeast { value, .. } | Op::Equals { value, .. }) = self.graph[id].op else { return None };
-        let source = self.source(value);
+        let source = self.usage.source(value);
         let inputs = self.graph[source].op.operands().into_iter().flat_map(|id| match self.graph[id].op {
             Op::All(_) => self.graph[id].op.operands(),
             _ => vec![id],
@@ -91,10 +88,12 @@ impl Lowering<'_> {
         let lits = inputs.flat_map(|id| &self.words[id.index()].bits).filter(|lit| !lit.is_constant());
         let leaves = lits.map(|lit| lit.net()).sorted().dedup().collect_vec();
         let is_logic = match self.graph[source].op {
-            Op::Linear { .. } => leaves.len() <= FEW_BITS || self.is_inlined(source) || self.products(source).is_some(),
+            Op::Linear { .. } => {
+                leaves.len() <= FEW_BITS || self.usage.is_inlined(source) || self.products(source).is_some()
+            }
             ref op => matches!(op, Op::Unique { .. }),
         };
-        let is_private = self.only_reader(value).and(self.only_reader(source)).is_some();
+        let is_private = self.usage.only_reader(value).and(self.usage.only_reader(source)).is_some();
         (is_logic && is_private).then_some(Decision { id, source, leaves })
     }
 
@@ -103,7 +102,7 @@ impl Lowering<'_> {
         let Op::Linear { terms, .. } = &self.graph[id].op else { return None };
         let mut nodes = terms.iter().map(|(term, _)| &self.graph[*term]);
         let is_polynomial = nodes.clone().all(|node| node.is_bit()) && nodes.any(|node| matches!(node.op, Op::All(_)));
-        (is_polynomial && !self.is_inlined(id)).then_some(terms)
+        (is_polynomial && !self.usage.is_inlined(id)).then_some(terms)
     }
 
     /// The bits whose AND is this bit: itself, unless it is a product to be taken apart.
@@ -117,7 +116,7 @@ impl Lowering<'_> {
     /// The decisions once more, without chains.
     fn in_plain_luts(&mut self, decisions: &[Decision], seed: u64) -> Vec<Lit> {
         let open =
-            decisions.iter().filter(|decision| !self.is_inlined(decision.source)).map(|decision| decision.source);
+            decisions.iter().filter(|decision| !self.usage.is_inlined(decision.source)).map(|decision| decision.source);
         let (polynomials, others): (Vec<NodeId>, Vec<NodeId>) = open.partition(|&id| self.products(id).is_some());
         let terms = |&id: &NodeId| {
             let terms = self.products(id).unwrap_or_default().to_vec();
@@ -130,9 +129,7 @@ impl Lowering<'_> {
                 form.constant += constant;
             }
         }
-        self.budget.chains = false;
-        forms.extend(self.forms(&others));
-        self.budget.chains = true;
+        forms.extend(self.forms(&others, false));
         let sources = [polynomials, others].concat();
         let layouts: Vec<Layout> = sources.iter().map(|&id| self.layout(id)).collect();
         let sums = forms.into_iter().zip(&layouts).map(|(form, layout)| layout.sum(form, 0)).collect_vec();

@@ -32,7 +32,7 @@ fn sizes(graph: &Graph, states: &[(NodeId, Int)]) -> (usize, usize) {
 
 impl Lowering<'_> {
     /// The counters of one layer, which share what they can.
-    pub(super) fn unique_counts(&mut self, nodes: &[NodeId]) -> Vec<Form> {
+    pub(super) fn unique_counts(&mut self, nodes: &[NodeId], chains: bool) -> Vec<Form> {
         let mut forms = vec![Form::default(); nodes.len()];
         let mut empties = Vec::new();
         let mut owners = Vec::new();
@@ -42,7 +42,7 @@ impl Lowering<'_> {
             forms[at].constant = reference.is_some().into();
             let (by_state, by_pair) = sizes(self.graph, states);
             if by_pair < by_state {
-                let firsts = self.first_occurrences(states, reference.as_ref());
+                let firsts = self.first_occurrences(states, reference.as_ref(), chains);
                 firsts.into_iter().for_each(|lit| forms[at].add_bit(lit, Int::ONE, true));
                 continue;
             }
@@ -78,7 +78,7 @@ impl Lowering<'_> {
     }
 
     /// For each input, whether its state differs from the reference and from all before it.
-    fn first_occurrences(&mut self, states: &[(NodeId, Int)], reference: Option<&Int>) -> Vec<Lit> {
+    fn first_occurrences(&mut self, states: &[(NodeId, Int)], reference: Option<&Int>, chains: bool) -> Vec<Lit> {
         let ranges = states
             .iter()
             .map(|(id, shift)| (&self.graph[*id].low + shift, &self.graph[*id].high + shift))
@@ -91,8 +91,9 @@ impl Lowering<'_> {
         });
         let below = if least < common { Int::ONE << (&most - &least).bit_len() } else { Int::ZERO };
         let layout = Layout::spanning(&common - below, &most);
-        let shifted =
-            |(id, shift): &(NodeId, Int)| self.laid_out(*id, &Layout { offset: &layout.offset - shift, ..layout });
+        let shifted = |(id, shift): &(NodeId, Int)| {
+            self.laid_out_with(*id, &Layout { offset: &layout.offset - shift, ..layout }, chains)
+        };
         let words = states.iter().map(shifted).collect_vec();
         let mut firsts = Vec::new();
         for (at, (low, high)) in ranges.iter().enumerate() {

@@ -9,6 +9,8 @@ use super::adder::Bit;
 
 /// How far down a queue a search looks, so that a tall column takes linear time.
 const REACH: usize = 24;
+/// A bit without room takes up those with room pair after pair. Beyond this many for each, another such bit is made.
+const MOST_ABSORBED: usize = 32;
 
 pub struct Pool {
     stage: u32,
@@ -84,7 +86,7 @@ impl Pool {
         self.queues.iter().flat_map(move |queue| queue.iter().take_while(fits)).map(|&(_, bit)| bit)
     }
 
-    /// Triples with the room for an adder of one LUT, the least wasteful first.
+    /// Triples with the room for an adder of one LUT, the least wasteful first, unless that would make a deep path.
     pub fn absorbers(&self) -> impl Iterator<Item = [Bit; 3]> + use<> {
         let pick = |rooms: [usize; 3]| {
             let mut queues = [0, 1, 2].map(|room| self.queue(room));
@@ -94,7 +96,10 @@ impl Pool {
         let is_half = self.earliest().next().is_some_and(|bit| bit.lit.is_constant());
         let half = is_half.then(|| pick([0, 0, 1])).flatten();
         let others = [[0, 0, 2], [0, 1, 1], [0, 1, 2], [0, 2, 2], [1, 1, 1], [1, 1, 2], [1, 2, 2], [2, 2, 2]].map(pick);
-        half.into_iter().chain(others.into_iter().flatten())
+        let is_deep = self.queues[1].len() + self.queues[2].len() > MOST_ABSORBED * self.queues[0].len().max(1);
+        let fresh =
+            if is_deep { [[1, 1, 1], [1, 1, 2], [1, 2, 2], [2, 2, 2]].into_iter().find_map(pick) } else { None };
+        half.into_iter().chain(fresh).chain(others.into_iter().flatten())
     }
 
     /// Two bits with no more than `room` that a chain can add to `carry` in this stage, and the wires to take them from.

@@ -1,7 +1,7 @@
 //! Weighted sums of bits, with as many adders in common as can be found.
 //!
-//! Alike bits are first condensed by `classes`. A `plan` arranges the sums in a `tree` and lets them `share` rows of adders; `build` makes those rows, and
-//! compresses what is left of each sum, its `heap`.
+//! Alike bits are first condensed by `classes`. A `plan` arranges the sums in a `tree` and lets them `share` rows of
+//! adders; `build` makes those rows, and compresses what is left of each sum, its `heap`.
 
 mod adder;
 mod build;
@@ -17,7 +17,6 @@ mod tree;
 use fastrand::Rng;
 use itertools::Itertools;
 use nngen_netlist::{Lit, Logic};
-
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

@@ -33,7 +33,6 @@ pub struct Taste {
     /// The penalty for each level of adders beneath the new one.
     pub depth: f32,
     pub noise: f32,
-
     /// How many of a wire's most frequent neighbours are tried in pairs.
     pub neighbours: usize,
 }
