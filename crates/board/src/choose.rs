@@ -1,8 +1,7 @@
 //! Picks the core and the clock for a board.
 
 use nngen_design::{Design, Interface, Options, Ports, Timing};
-use nngen_fold::Budget;
-use nngen_spec::Spec;
+use nngen_fold::{Budget, Search};
 
 use crate::{Board, Clocking, Error, Wiring};
 
@@ -26,13 +25,13 @@ pub struct Choice {
 }
 
 /// The fastest core that fits the board beside its shell, by the compiler's estimates.
-pub fn choose(spec: &Spec, target: &Target) -> Result<Choice, Error> {
-    Chooser::new(spec, target)?.choose()
+pub fn choose(search: &Search, target: &Target) -> Result<Choice, Error> {
+    Chooser::new(search, target)?.choose()
 }
 
 /// The limits of a choice. A build tightens them when routing shows that the estimates were too hopeful.
 pub struct Chooser<'a> {
-    spec: &'a Spec,
+    search: &'a Search<'a>,
     target: &'a Target,
     pub fastest: Clocking,
     /// Estimated MHz over routed MHz.
@@ -42,20 +41,20 @@ pub struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(spec: &'a Spec, target: &'a Target) -> Result<Self, Error> {
+    pub fn new(search: &'a Search<'a>, target: &'a Target) -> Result<Self, Error> {
         let fastest = match target.options.timing {
             Timing::Clock(mhz) => Clocking::at_most(&target.board, mhz)?,
             _ => Clocking::plain(&target.board),
         };
         target.wiring.baud(fastest)?;
-        Ok(Self { spec, target, fastest, margin: 1.0, cells: target.board.part.cells() })
+        Ok(Self { search, target, fastest, margin: 1.0, cells: target.board.part.cells() })
     }
 
     pub fn choose(&self) -> Result<Choice, Error> {
         let is_free = self.target.options.timing == Timing::Registered;
         let choice = match self.target.options.timing {
             Timing::Clock(_) => Choice { design: self.fit(self.timing_for(self.fastest))?, clocking: self.fastest },
-            _ if is_free && self.target.wiring.needs_no_clock() && !self.spec.has_state() => {
+            _ if is_free && self.target.wiring.needs_no_clock() && !self.search.spec.has_state() => {
                 self.candidate(Timing::Combinational).or_else(|_| self.fastest_overall())?
             }
             _ if is_free => self.fastest_overall()?,
@@ -103,11 +102,11 @@ impl<'a> Chooser<'a> {
         let options = Options { timing, part: board.part, ..options.clone() };
         // `fit` adds the flip-flops that hold parallel inputs, and turns to the serial interface to save them.
         let may_turn_serial = matches!((wiring, options.interface), (Wiring::Serial { .. }, Interface::Parallel));
-        let around =
-            wiring.cells(&Ports::of(self.spec), if may_turn_serial { Interface::Serial } else { options.interface });
+        let around = wiring
+            .cells(&Ports::of(self.search.spec), if may_turn_serial { Interface::Serial } else { options.interface });
         let cells_per_input_bit = usize::from(may_turn_serial);
         let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
-        let design = nngen_fold::fit(self.spec, &options, budget).map_err(|error| match error {
+        let design = self.search.fit(&options, budget).map_err(|error| match error {
             nngen_fold::Error::DoesNotFit { .. } => {
                 Error::NoRoom { board: board.name.clone(), part: board.part, around, cause: error.into() }
             }
@@ -115,7 +114,7 @@ impl<'a> Chooser<'a> {
         })?;
         let roomy = Budget { cells: (budget.cells as f64 * COMFORT) as usize, ..budget };
         let is_crowded = design.manifest.interval > 1 && cells(&design, wiring) > roomy.cells + around;
-        Ok(is_crowded.then(|| nngen_fold::fit(self.spec, &options, roomy).ok()).flatten().unwrap_or(design))
+        Ok(is_crowded.then(|| self.search.fit(&options, roomy).ok()).flatten().unwrap_or(design))
     }
 }
 

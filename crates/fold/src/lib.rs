@@ -13,11 +13,7 @@ mod tests;
 use nngen_design::{Design, Interface, Options, Ports, Timing};
 use nngen_spec::Spec;
 
-use layer::Layers;
-use search::Search;
-
-/// A layer with fewer weights than this is smaller than an engine's control logic.
-const FEWEST_FOLDED_WEIGHTS: usize = 16;
+pub use search::Search;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -57,18 +53,16 @@ pub struct Budget {
 
 /// The circuit for any options: the smallest that takes a sample within `options.interval` cycles.
 pub fn compile(spec: &Spec, options: &Options) -> Result<Design, Error> {
-    let cycles = check(spec, options)?;
-    if cycles == 1 && options.interface == Interface::Parallel {
+    if check(spec, options)? == 1 && options.interface == Interface::Parallel {
         return Ok(nngen_compiler::compile(spec, options)?);
     }
-    Search::new(spec, &Layers::of(spec, FEWEST_FOLDED_WEIGHTS)).smallest(options, cycles)
+    Search::new(spec).smallest(options)
 }
 
 /// The fastest design within the budget, by the compiler's estimate; with `options.interval`, the smallest within
 /// that. Its manifest has the interval and interface that were chosen.
 pub fn fit(spec: &Spec, options: &Options, budget: Budget) -> Result<Design, Error> {
-    check(spec, options)?;
-    Search::new(spec, &Layers::of(spec, FEWEST_FOLDED_WEIGHTS)).fit(options, budget)
+    Search::new(spec).fit(options, budget)
 }
 
 /// The cycles that a sample may take, if the options go together.

@@ -1,31 +1,45 @@
 //! Goes from plans, which are quick guesses, to designs, whose estimates decide.
 
-use nngen_design::{Design, Interface, Options, Ports, Timing};
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+use nngen_design::{Design, Effort, Interface, Options, Ports, Timing};
 use nngen_spec::Spec;
 
+use crate::emit::{self, Unrolled};
 use crate::layer::Layers;
-use crate::plan::{Cost, Limits, Plan, Planner, Price};
-use crate::{Budget, Error, emit};
+use crate::plan::{Cost, Limits, Plan, Planner, Price, Schedule};
+use crate::{Budget, Error, check};
 
+/// A layer with fewer weights than this is smaller than an engine's control logic.
+const FEWEST_FOLDED_WEIGHTS: usize = 16;
 /// A guess at unrolled cells can be this many times too high, where rows share most of their adders.
 const MOST_OVERGUESSED: usize = 3;
+/// The most cells that a full search can save on a quick one, beyond a third of them.
+const MOST_REWIRED: usize = 500;
 
+/// The designs of one spec. What can be folded is worked out once, for any number of options.
 pub struct Search<'a> {
-    spec: &'a Spec,
-    planner: Planner<'a>,
+    pub spec: &'a Spec,
+    planner: Planner,
+    unfoldable_cells: OnceLock<usize>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(spec: &'a Spec, layers: &'a Layers) -> Self {
-        Self { spec, planner: Planner::new(layers) }
+    pub fn new(spec: &'a Spec) -> Self {
+        Self { spec, planner: Planner::new(Layers::of(spec, FEWEST_FOLDED_WEIGHTS)), unfoldable_cells: OnceLock::new() }
     }
 
-    /// The smallest design of at most so many cycles a sample. It keeps to the part's RAMs if it then fits the part.
-    pub fn smallest(&self, options: &Options, cycles: u32) -> Result<Design, Error> {
-        let limits =
-            Limits { rams: Some(options.part.rams()), spend_rams: false, ..self.limits(options, cycles as usize) };
-        let fits = self.planner.plan(limits).guess.cells <= options.part.cells();
-        let design = self.within(options, cycles, if fits { limits } else { Limits { rams: None, ..limits } })?;
+    /// A quick guess at the cells of the [smallest](Self::smallest) design, if that would fold a layer.
+    pub fn folded_cells(&self, options: &Options) -> Option<usize> {
+        let plan = self.planner.plan(self.limits_of_smallest(options, check(self.spec, options).ok()?));
+        (!plan.is_unrolled()).then(|| plan.guess.cells + self.unfoldable_cells())
+    }
+
+    /// As [`compile`](crate::compile).
+    pub fn smallest(&self, options: &Options) -> Result<Design, Error> {
+        let cycles = check(self.spec, options)?;
+        let design = self.within(options, cycles, self.limits_of_smallest(options, cycles))?;
         let size = |design: &Design| cost(design).at(Price::USUAL);
         let is_folded = design.manifest.interval > 1 && options.interface != Interface::Serial;
         if is_folded && self.planner.unrolled_cells() < MOST_OVERGUESSED * size(&design) {
@@ -34,7 +48,9 @@ impl<'a> Search<'a> {
         Ok(design)
     }
 
+    /// As [`fit`](crate::fit).
     pub fn fit(&self, options: &Options, budget: Budget) -> Result<Design, Error> {
+        check(self.spec, options)?;
         let ports = Ports::of(self.spec);
         let mut ways = vec![options.clone()];
         let may_be_serial = budget.cells_per_input_bit > 0
@@ -69,7 +85,8 @@ impl<'a> Search<'a> {
         let slowest = options.interval.map_or(self.planner.most_steps().max(beats), |cycles| cycles.max(1) as usize);
         let mut fastest = if options.interval.is_some() { slowest } else { beats };
         let mut tried: Vec<Cost> = Vec::new();
-        if fastest == 1 && self.planner.unrolled_cells() <= MOST_OVERGUESSED * room.cells {
+        let is_hopeless = self.unfoldable_cells() > 3 * room.cells / 2 + MOST_REWIRED;
+        if !is_hopeless && fastest == 1 && self.planner.unrolled_cells() <= MOST_OVERGUESSED * room.cells {
             let design = self.unrolled(options)?;
             if fits(cost(&design)) {
                 return Ok(Ok(design));
@@ -79,11 +96,11 @@ impl<'a> Search<'a> {
         }
         // How far the last design was above its guess: the neurons without weights, mostly.
         let mut surprise = 0;
-        while fastest <= slowest {
+        while !is_hopeless && fastest <= slowest {
             let steps =
                 first(fastest, slowest, |steps| self.planner.plan(limits(steps)).guess.cells + surprise <= room.cells);
             let plan = self.planner.plan(limits(steps));
-            let is_unrolled_again = !tried.is_empty() && beats == 1 && plan.shapes.iter().all(Option::is_none);
+            let is_unrolled_again = !tried.is_empty() && beats == 1 && plan.is_unrolled();
             if plan.guess.cells > 3 * room.cells / 2 {
                 break;
             }
@@ -99,9 +116,33 @@ impl<'a> Search<'a> {
         }
         // Where weights had to go into logic, the RAMs that they would take say more.
         let guess = self.planner.plan(Limits { rams: None, spend_rams: false, ..limits(slowest) }).guess
-            + Cost::cells(surprise);
+            + Cost::cells(surprise.max(self.unfoldable_cells()));
         let smallest = tried.into_iter().min_by_key(|cost| cost.cells);
         Ok(Err(smallest.filter(|_| guess.rams <= room.rams).unwrap_or(guess)))
+    }
+
+    /// What stays unrolled if every layer is folded, by a quick compilation. Plans leave these cells out.
+    fn unfoldable_cells(&self) -> usize {
+        // Not `get_or_init`: while the compiler waits for other threads, this one may take up work that gets here.
+        if let Some(&cells) = self.unfoldable_cells.get() {
+            return cells;
+        }
+        let Layers { spec, layers } = &self.planner.layers;
+        let schedule = Schedule::new(spec, &layers.iter().collect_vec());
+        let (needed, quick) = (schedule.last_uses(|_| false), Options { effort: Effort::Low, ..Options::default() });
+        let stages = schedule.stages.iter().filter(|stage| stage.layer.is_none());
+        // A part that is past a limit is reported by the design that needs it.
+        let parts = stages
+            .filter_map(|stage| nngen_compiler::compile(&Unrolled::new(spec, stage, &needed).ok()?.spec, &quick).ok());
+        let cells = parts.map(|part| part.manifest.estimated_cells).sum();
+        *self.unfoldable_cells.get_or_init(|| cells)
+    }
+
+    /// The smallest design keeps to the part's RAMs if it then fits the part.
+    fn limits_of_smallest(&self, options: &Options, cycles: u32) -> Limits {
+        let limits = Limits { spend_rams: false, ..self.limits(options, cycles as usize) };
+        let within_part = Limits { rams: Some(options.part.rams()), ..limits };
+        if self.planner.plan(within_part).guess.cells <= options.part.cells() { within_part } else { limits }
     }
 
     fn limits(&self, options: &Options, steps: usize) -> Limits {
@@ -130,7 +171,7 @@ impl<'a> Search<'a> {
     }
 
     fn build(&self, plan: &Plan, options: &Options) -> Result<Design, Error> {
-        if options.interface == Interface::Parallel && plan.shapes.iter().all(Option::is_none) {
+        if options.interface == Interface::Parallel && plan.is_unrolled() {
             return Ok(nngen_compiler::compile(self.spec, options)?);
         }
         emit::design(self.spec, plan, options)

@@ -14,11 +14,10 @@ use crate::plan::{Feed, Limits, Planner, Shape};
 /// Folds every layer that can be, each in a shape drawn by the seed, and names the features that this uses.
 fn fold_at_random(spec: &Spec, interface: Interface, seed: u64) -> (Design, BTreeSet<&'static str>) {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let layers = Layers::of(spec, 2);
-    let folded: Vec<_> = layers.layers.iter().filter(|layer| !Shape::all(layer).is_empty()).collect();
+    let planner = Planner::new(Layers::of(spec, 2));
+    let folded: Vec<_> = planner.layers.layers.iter().filter(|layer| !Shape::all(layer).is_empty()).collect();
     let serial = interface == Interface::Serial;
-    let mut plan =
-        Planner::new(&layers).fold(&folded, Limits { steps: usize::MAX, rams: None, spend_rams: true, serial });
+    let mut plan = planner.fold(&folded, Limits { steps: usize::MAX, rams: None, spend_rams: true, serial });
     let (mut features, mut streams) = (BTreeSet::new(), serial);
     for (at, stage) in plan.schedule.stages.iter().enumerate() {
         let Some(layer) = stage.layer else { continue };

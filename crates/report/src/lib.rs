@@ -8,6 +8,7 @@ mod signals;
 mod text;
 mod ways;
 
+use nngen_fold::{Error, Search};
 use nngen_spec::Spec;
 use serde::Serialize;
 use tera::{Context, Tera};
@@ -16,7 +17,7 @@ use chart::Chart;
 use drawing::Drawing;
 use liveness::Liveness;
 use signals::{Finding, SignalFacts};
-use ways::{BoardFit, Way};
+use ways::{BoardFit, MOST_CELLS, Way};
 
 /// What there is to say about a spec. Serialized, it is the page's facts without its pictures.
 #[derive(Serialize)]
@@ -28,6 +29,8 @@ pub struct Report {
     connections: usize,
     findings: Vec<Finding>,
     ways: Vec<Way>,
+    /// Set if ways of more cells than this were left out.
+    most_cells: Option<usize>,
     boards: Vec<BoardFit>,
     inputs: Vec<SignalFacts>,
     layers: Vec<SignalFacts>,
@@ -37,11 +40,20 @@ pub struct Report {
 
 impl Report {
     /// Compiles the spec in several ways, and for every built-in board.
-    pub fn of(spec: &Spec) -> Result<Self, nngen_fold::Error> {
-        let plain = nngen_fold::compile(spec, &Default::default())?.manifest;
-        let (ways, boards) = rayon::join(|| ways::ways(spec, &plain), || ways::boards(spec));
-        let liveness = Liveness::of(spec);
-        let (inputs, layers) = signals::facts(spec, &liveness, &plain.cells_by_signal);
+    pub fn of(spec: &Spec) -> Result<Self, Error> {
+        let search = Search::new(spec);
+        let plain_and_ways = || {
+            let plain = match search.smallest(&Default::default()) {
+                Err(Error::Compiler(nngen_compiler::Error::TooManyCells { .. })) => None,
+                plain => Some(plain?.manifest),
+            };
+            Ok::<_, Error>((ways::ways(&search, plain.as_ref()), plain))
+        };
+        let (compiled, (boards, liveness)) =
+            rayon::join(plain_and_ways, || (ways::boards(&search), Liveness::of(spec)));
+        let (ways, plain) = compiled?;
+        let (inputs, layers) =
+            signals::facts(spec, &liveness, plain.as_ref().map_or(&[], |plain| &plain.cells_by_signal));
         let elements = |ids: &[_]| ids.iter().map(|&id| spec.signal(id).len()).sum();
         let all = spec.order().iter().flat_map(|&id| spec.elements(id));
         Ok(Self {
@@ -51,6 +63,7 @@ impl Report {
             connections: all.map(|element| liveness::connections(spec, element).len()).sum(),
             findings: signals::findings(spec, &liveness),
             drawing: Drawing::of(spec, &liveness),
+            most_cells: plain.is_none_or(|plain| plain.estimated_cells > MOST_CELLS).then_some(MOST_CELLS),
             ways,
             boards,
             inputs,

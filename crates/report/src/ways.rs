@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 use nngen_board::{Board, Error, Target, Wiring, choose, shell_cells};
-use nngen_design::{Interface, Manifest, Options, Style, Timing};
-use nngen_spec::Spec;
+use nngen_design::{Interface, Manifest, Options, Ports, Style, Timing};
+use nngen_fold::Search;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -12,6 +12,8 @@ const INTERVALS: [u32; 5] = [4, 16, 64, 256, 1024];
 /// Folded designs are pipelined for this clock, as a build would do.
 const FOLDED_CLOCK: f64 = 50.0;
 const WIDE_INPUT_BITS: usize = 256;
+/// Four times the largest part. Larger circuits are slow to compile and fit nothing, so only the plain one is shown.
+pub const MOST_CELLS: usize = 30_720;
 
 /// One circuit, by the compiler's estimates for the default part.
 #[derive(Serialize)]
@@ -29,32 +31,38 @@ pub struct Way {
     fits: Vec<String>,
 }
 
-/// Each distinct circuit, from the fewest cells up.
-pub fn ways(spec: &Spec, plain: &Manifest) -> Vec<Way> {
-    let readable = ("readable", "--style readable".into(), Options { style: Style::Readable, ..Options::default() });
+/// Each distinct circuit, from the fewest cells up. `plain` is `None` if it is past the compiler's limit.
+pub fn ways(search: &Search, plain: Option<&Manifest>) -> Vec<Way> {
+    let small = plain.filter(|plain| plain.estimated_cells <= MOST_CELLS);
+    let readable = small
+        .map(|_| ("readable", "--style readable".into(), Options { style: Style::Readable, ..Options::default() }));
     let clocked = |mhz| Options { timing: Timing::Clock(mhz), ..Options::default() };
-    let faster = CLOCKS.into_iter().filter(|&mhz| mhz > plain.estimated_mhz);
+    let faster = CLOCKS.into_iter().filter(|&mhz| small.is_some_and(|plain| mhz > plain.estimated_mhz));
     let pipelined = faster.map(|mhz| ("pipelined", format!("--clock {mhz}"), clocked(mhz)));
     let folded = INTERVALS.map(|cycles| {
         let flags = format!("--interval {cycles} --clock {FOLDED_CLOCK}");
         ("folded", flags, Options { interval: Some(cycles), ..clocked(FOLDED_CLOCK) })
     });
     // Wide inputs cost more flip-flops to hold than cycles to take in one element at a time.
-    let serial = (plain.ports.input_bits() >= WIDE_INPUT_BITS).then(|| {
-        let cycles = 2 * plain.ports.input_elements().next_power_of_two() as u32;
+    let ports = Ports::of(search.spec);
+    let serial = (ports.input_bits() >= WIDE_INPUT_BITS).then(|| {
+        let cycles = 2 * ports.input_elements().next_power_of_two() as u32;
         let flags = format!("--interface serial --interval {cycles} --clock {FOLDED_CLOCK}");
         ("folded", flags, Options { interface: Interface::Serial, interval: Some(cycles), ..clocked(FOLDED_CLOCK) })
     });
-    let tries = pipelined.chain(folded).chain(serial).chain([readable]).collect_vec();
+    // Intervals with the same guess have the same plan.
+    let guessed = folded.into_iter().chain(serial).filter_map(|way| Some((search.folded_cells(&way.2)?, way)));
+    let folded = guessed.filter(|(cells, _)| *cells <= MOST_CELLS).unique_by(|(cells, _)| *cells).map(|(_, way)| way);
+    let tries = pipelined.chain(folded).chain(readable).collect_vec();
 
     let boards = Board::built_in();
     let compile = |(kind, flags, options): (_, _, Options)| {
         // Flags that the compiler refuses are no way to build it, nor is an interval of which it makes no use.
-        let manifest = nngen_fold::compile(spec, &options).ok()?.manifest;
+        let manifest = search.smallest(&options).ok()?.manifest;
         (options.interval.is_none() || manifest.interval > 1).then(|| Way::new(kind, flags, &manifest, &boards))
     };
     let others: Vec<Way> = tries.into_par_iter().filter_map(compile).collect();
-    let all = [Way::new("plain", String::new(), plain, &boards)].into_iter().chain(others);
+    let all = plain.map(|plain| Way::new("plain", String::new(), plain, &boards)).into_iter().chain(others);
     all.unique_by(|way| (way.cells, way.rams, way.latency, way.interval)).sorted_by_key(|way| way.cells).collect()
 }
 
@@ -102,11 +110,11 @@ struct Build {
     samples_per_second: f64,
 }
 
-pub fn boards(spec: &Spec) -> Vec<BoardFit> {
+pub fn boards(search: &Search) -> Vec<BoardFit> {
     let fit = |board: Board| {
         let target =
             Target { board: board.clone(), options: Options::default(), wiring: Wiring::Serial { baud: None } };
-        let build = choose(spec, &target).map(|choice| Build {
+        let build = choose(search, &target).map(|choice| Build {
             cells: with_shell(&choice.design.manifest),
             rams: choice.design.manifest.estimated_rams,
             mhz: choice.clocking.mhz(),

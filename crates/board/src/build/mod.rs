@@ -90,7 +90,8 @@ enum Shortfall {
 impl Builder<'_> {
     fn build(&self) -> Result<Built, Error> {
         (self.report)(Event::Step("compiling"));
-        let mut chooser = Chooser::new(self.spec, self.target)?;
+        let search = nngen_fold::Search::new(self.spec);
+        let mut chooser = Chooser::new(&search, self.target)?;
         let mut attempt = self.prepare(chooser.choose()?)?;
         let hash = self.hash(&attempt)?;
         let bitstream = self.folder.join(self.flow(&attempt).file("bin"));

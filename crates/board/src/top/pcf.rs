@@ -39,7 +39,7 @@ impl Pcf {
 
     pub fn parse(text: &str, path: &Path) -> Result<Self, Error> {
         let mut pcf = Self { path: path.into(), assignments: Vec::new() };
-        for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'))) {
             let words: Vec<&str> = text.split('#').next().unwrap_or_default().split_whitespace().collect();
             match words.as_slice() {
                 // The clock is the board's.

@@ -19,7 +19,7 @@ use crate::plan::{Feed, Plan};
 use engine::Engine;
 use library::Library;
 use top::Top;
-use unrolled::Unrolled;
+pub use unrolled::Unrolled;
 
 /// On an HX part. An engine is about this fast anyway, so what lies between engines is pipelined to match.
 const ENGINE_MHZ: f64 = 100.0;
@@ -90,7 +90,7 @@ fn inner_timing(plan: &Plan, options: &Options) -> Timing {
     let engine_mhz = ENGINE_MHZ / options.part.slowness();
     match options.timing {
         Timing::Latency(cycles) => Timing::Latency(cycles - interface::latency(options.interface)),
-        timing if plan.shapes.iter().all(Option::is_none) => timing,
+        timing if plan.is_unrolled() => timing,
         Timing::Clock(mhz) => Timing::Clock(mhz.max(engine_mhz)),
         _ => Timing::Clock(engine_mhz),
     }

@@ -22,6 +22,12 @@ pub struct Plan<'a> {
     pub guess: Cost,
 }
 
+impl Plan<'_> {
+    pub fn is_unrolled(&self) -> bool {
+        self.shapes.iter().all(Option::is_none)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// The most cycles that a layer may take.
@@ -33,8 +39,8 @@ pub struct Limits {
     pub serial: bool,
 }
 
-pub struct Planner<'a> {
-    pub layers: &'a Layers,
+pub struct Planner {
+    pub layers: Layers,
     /// Each layer's shapes and their costs, by its first signal.
     menus: HashMap<SignalId, Vec<(Shape, Cost)>>,
 }
@@ -47,10 +53,10 @@ struct Partial {
     before: usize,
 }
 
-impl<'a> Planner<'a> {
-    pub fn new(layers: &'a Layers) -> Self {
+impl Planner {
+    pub fn new(layers: Layers) -> Self {
         let menu = |layer: &Layer| Shape::all(layer).into_iter().map(|shape| (shape, shape.guess(layer))).collect();
-        Self { layers, menus: layers.layers.par_iter().map(|layer| (layer.signals[0], menu(layer))).collect() }
+        Self { menus: layers.layers.par_iter().map(|layer| (layer.signals[0], menu(layer))).collect(), layers }
     }
 
     /// More steps than this save nothing.
@@ -68,7 +74,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The smallest plan within the limits. A layer stays unrolled where that is smaller.
-    pub fn plan(&self, limits: Limits) -> Plan<'a> {
+    pub fn plan(&self, limits: Limits) -> Plan<'_> {
         let pays = |layer: &&Layer| {
             let reads_inputs =
                 layer.operands.reads().iter().all(|read| self.layers.spec.signal(read.signal).as_neuron().is_none());
@@ -84,7 +90,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The smallest plan that folds just these layers, each of which has a shape within the limits.
-    pub fn fold(&self, folded: &[&'a Layer], limits: Limits) -> Plan<'a> {
+    pub fn fold<'a>(&'a self, folded: &[&'a Layer], limits: Limits) -> Plan<'a> {
         let schedule = Schedule::new(&self.layers.spec, folded);
         let unrolled = self.unrolled_cells() - folded.iter().map(|layer| layer.unrolled_cells).sum::<usize>();
         let last_uses = schedule.last_uses(|_| false);

@@ -65,7 +65,7 @@ impl Circuit {
     /// The circuit that the flags ask for. With `--board`, it is the core that `build` would use.
     pub fn design(&self, spec: &Spec) -> anyhow::Result<Design> {
         super::with_compile_progress(|| match self.target()? {
-            Some(target) => Ok(nngen_board::choose(spec, &target)?.design),
+            Some(target) => Ok(nngen_board::choose(&nngen_fold::Search::new(spec), &target)?.design),
             None => Ok(nngen::compile(spec, &self.options())?),
         })
     }
