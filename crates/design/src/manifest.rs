@@ -11,6 +11,17 @@ pub struct Design {
     pub manifest: Manifest,
 }
 
+/// The most Verilog that is handed to Verilator or Yosys, which take up to 300 times its size in memory.
+const MOST_CHECKED_BYTES: usize = 32 << 20;
+
+impl Design {
+    /// Why the outside tools cannot check this design, if it is too large for them.
+    pub fn too_large_to_check(&self) -> Option<String> {
+        let (size, limit) = (self.verilog.len().div_ceil(1 << 20), MOST_CHECKED_BYTES >> 20);
+        (size > limit).then(|| format!("it takes {size} MiB, and the limit is {limit} MiB; `nngen verify --interval CYCLES` checks a folded design"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     #[serde(flatten)]

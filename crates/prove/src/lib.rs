@@ -66,7 +66,8 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
 
 /// Without a certificate, only a small circuit without state can be proved.
 pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) -> Result<Verdict, Error> {
-    if let Some(gap) = out_of_reach(&design.manifest) {
+    let too_large = || design.too_large_to_check().map(|reason| Failure::in_verilog(reason).gap);
+    if let Some(gap) = out_of_reach(&design.manifest).or_else(too_large) {
         return Ok(Verdict::NotProved(gap));
     }
     let (modules, none) = (Modules::read(&design.verilog)?, Certificate::default());

@@ -28,6 +28,8 @@ pub enum Error {
     Mismatch(Box<Mismatch>),
     #[error("the simulation ended before its last cycle:\n{0}")]
     EndedEarly(String),
+    #[error("the Verilog is too large to simulate: {0}")]
+    TooLarge(String),
 }
 
 /// What to check, beyond what is always checked.
@@ -57,6 +59,9 @@ pub struct Report {
 
 /// Holds the design's Verilog to the spec, and to the timing in its manifest, on every cycle.
 pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error> {
+    if let Some(reason) = design.too_large_to_check() {
+        return Err(Error::TooLarge(reason));
+    }
     let mut fresh = None;
     let entry = cache::entry("verified", &key(spec, design, plan)?, |entry| {
         let report = fresh.insert(simulate(spec, design, plan)?);

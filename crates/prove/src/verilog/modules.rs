@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use crate::Error;
 
-/// `insbuf` makes a cell of every assignment, so that a wire with two drivers shows.
-const SCRIPT: &str =
-    "read_verilog -noopt design.v; hierarchy -check; proc -norom -noopt; techmap; insbuf; write_json design.json";
+/// `insbuf` makes a cell of every assignment, so that a wire with two drivers shows. Attributes are half the JSON.
+const SCRIPT: &str = "read_verilog -noopt design.v; hierarchy -check; proc -norom -noopt; insbuf; techmap; \
+                      setattr -unset src; write_json design.json";
 
 #[derive(Deserialize)]
 pub struct Modules {

@@ -71,8 +71,11 @@ impl Netlist {
         Ok(lits[root].expect("the root is the last to be built"))
     }
 
-    /// Makes an output of up to four inputs one gate. Packing wires up pins that do not matter, and this drops them.
-    fn tabulate(&mut self, output: Wire) -> Option<()> {
+    /// A module with one output of up to four inputs, as one gate. Packing wires up pins that do not matter, and this
+    /// drops them.
+    fn tabulated(&self) -> Option<Netlist> {
+        let outputs = self.ports.values().filter(|(direction, _)| *direction == Direction::Output);
+        let &output = outputs.flat_map(|(_, wires)| wires).exactly_one().ok()?;
         let (mut logic, mut lits, mut sources) = (Logic::new(), vec![None; self.drivers.len()], Vec::new());
         let root = self.build(&mut logic, &mut lits, &mut sources, output).ok()?;
         if sources.len() > 4 || sources.iter().any(|&wire| self.drivers[wire] != Driver::Input) {
@@ -87,8 +90,15 @@ impl Netlist {
         let whole = table(&sources);
         let matters = |pin: usize| (0..16).any(|row| (whole >> row ^ whole >> (row ^ 1 << pin)) & 1 == 1);
         let pins = (0..sources.len()).filter(|&pin| matters(pin)).map(|pin| sources[pin]).collect_vec();
-        self.drivers[output] = Driver::Gate(pins.clone(), table(&pins));
-        Some(())
+        let kept = self.ports.values().flat_map(|(_, wires)| wires).copied().collect_vec();
+        let places: FxHashMap<Wire, Wire> = kept.iter().copied().zip(0..).collect();
+        let moved = |wires: &[Wire]| wires.iter().map(|wire| places[wire]).collect_vec();
+        let driver = |&wire: &Wire| match self.drivers[wire] {
+            Driver::Input => Driver::Input,
+            _ => Driver::Gate(moved(&pins), table(&pins)),
+        };
+        let ports = self.ports.iter().map(|(name, (direction, wires))| (name.clone(), (*direction, moved(wires))));
+        Some(Netlist { drivers: kept.iter().map(driver).collect(), ports: ports.collect(), names: Vec::new() })
     }
 }
 
@@ -137,12 +147,8 @@ impl<'a> Flattener<'a> {
 
     fn submodule(&mut self, name: &'a str, depth: usize) -> Result<Rc<Netlist>, String> {
         if !self.done.contains_key(name) {
-            let mut netlist = self.module(name, depth)?;
-            let outputs = netlist.ports.values().filter(|(direction, _)| *direction == Direction::Output);
-            if let Ok(&output) = outputs.flat_map(|(_, wires)| wires).exactly_one() {
-                netlist.tabulate(output);
-            }
-            self.done.insert(name, Rc::new(netlist));
+            let netlist = self.module(name, depth)?;
+            self.done.insert(name, Rc::new(netlist.tabulated().unwrap_or(netlist)));
         }
         Ok(self.done[name].clone())
     }
