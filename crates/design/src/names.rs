@@ -1,7 +1,9 @@
 //! Legal, distinct Verilog names.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
+
+use nngen_spec::Names;
 
 static KEYWORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     include_str!("keywords.txt").lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
@@ -13,15 +15,12 @@ pub fn is_keyword(name: &str) -> bool {
 
 /// Hands out the names of one Verilog scope.
 #[derive(Clone, Debug, Default)]
-pub struct Namer {
-    taken: HashSet<String>,
-    last_suffix: HashMap<String, usize>,
-}
+pub struct Namer(Names);
 
 impl Namer {
     /// Takes exactly this name, if it is legal and free.
     pub fn reserve(&mut self, name: &str) -> bool {
-        identifier(name) == name && !is_keyword(name) && self.taken.insert(name.to_owned())
+        identifier(name) == name && !is_keyword(name) && self.0.take(name)
     }
 
     /// The name, with `_` added until it is free. This is the rule for ports and modules.
@@ -35,20 +34,13 @@ impl Namer {
 
     /// The hint itself if it is free, or else `hint_2`, `hint_3` and so on.
     pub fn fresh(&mut self, hint: &str) -> String {
-        let stem = identifier(hint);
-        let mut name = stem.clone();
-        while !self.reserve(&name) {
-            let suffix = self.last_suffix.entry(stem.clone()).or_insert(1);
-            *suffix += 1;
-            name = format!("{stem}_{suffix}");
-        }
-        name
+        self.0.numbered(identifier(hint), is_keyword)
     }
 
     /// A prefix that no name taken so far starts with, for numbered nets that are too many to take one by one.
     pub fn unused_prefix(&self, hint: &str) -> String {
         let mut prefix = identifier(hint);
-        while self.taken.iter().any(|name| name.starts_with(&prefix)) {
+        while self.0.taken().any(|name| name.starts_with(&prefix)) {
             prefix.push('_');
         }
         prefix

@@ -28,9 +28,22 @@ pub struct Names {
 impl Names {
     /// The legal form of the text, with `_2`, `_3` and so on if that is taken.
     pub fn fresh(&mut self, text: &str) -> String {
-        let stem = legal_name(text);
+        self.numbered(legal_name(text), |_| false)
+    }
+
+    /// Takes exactly this name, if it is free.
+    pub fn take(&mut self, name: &str) -> bool {
+        self.taken.insert(name.to_owned())
+    }
+
+    pub fn taken(&self) -> impl Iterator<Item = &str> {
+        self.taken.iter().map(String::as_str)
+    }
+
+    /// Takes the first of `stem`, `stem_2`, `stem_3` and so on that is neither taken nor barred.
+    pub fn numbered(&mut self, stem: String, is_barred: impl Fn(&str) -> bool) -> String {
         let mut name = stem.clone();
-        while !self.taken.insert(name.clone()) {
+        while is_barred(&name) || !self.take(&name) {
             let suffix = self.last_suffix.entry(stem.clone()).or_insert(1);
             *suffix += 1;
             name = format!("{stem}_{suffix}");

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use nngen::spec::counted;
 use nngen::{Manifest, Timing};
 
 use super::circuit::Circuit;
@@ -47,15 +48,13 @@ fn summary(manifest: &Manifest) -> String {
     let part = manifest.options.part;
     let rams = match manifest.estimated_rams {
         0 => String::new(),
-        1 => ", 1 block RAM".to_owned(),
-        rams => format!(", {rams} block RAMs"),
+        rams => format!(", {}", counted(rams, "block RAM")),
     };
     let timing = match manifest.options.timing {
         Timing::Combinational => "combinational".to_owned(),
         _ => format!("latency {}, interval {}", manifest.latency, manifest.interval),
     };
-    format!(
-        "{timing}; estimated {} cells{rams}, {:.1} MHz on the {part}",
-        manifest.estimated_cells, manifest.estimated_mhz
-    )
+    let (cells, mhz) = (counted(manifest.estimated_cells, "cell"), manifest.estimated_mhz);
+    let speed = if mhz < 0.1 { "under 0.1".to_owned() } else { format!("{mhz:.1}") };
+    format!("{timing}; estimated {cells}{rams}, {speed} MHz on the {part}")
 }
