@@ -110,18 +110,19 @@ fn a_deep_pipeline_does_not_carry_early_products_through_its_stages() {
 }
 
 #[test]
-fn a_tall_heap_of_products_is_not_added_one_after_another() {
+fn a_tall_heap_is_not_added_one_bit_after_another() {
     let mut rng = Rng::with_seed(0);
-    let term = |_| {
-        format!("[{}, {}]", rng.choice([-1, 1]).unwrap(), (0..3).map(|_| format!("'x[{}]'", rng.u8(..64))).join(", "))
-    };
-    let terms = (0..3000).map(term).join(", ");
-    let text = format!(
-        "outputs = ['y']\ninputs.x = 'bit[64]'\nneurons.y = {{ kind = 'kobylarz-bradley', terms = [{terms}] }}"
-    );
-    let options = Options { effort: Effort::Low, ..Options::default() };
-    let manifest = assert_matches_reference(&nngen_spec::parse(&text, "tall.toml").unwrap(), &options, 20, "tall");
-    assert!(manifest.estimated_mhz > 2.0, "{manifest:?}");
+    let factors = |rng: &mut Rng| (0..3).map(|_| format!("'x[{}]'", rng.u8(..64))).join(", ");
+    let terms = (0..3000).map(|_| format!("[{}, {}]", rng.choice([-1, 1]).unwrap(), factors(&mut rng))).join(", ");
+    for (input, neuron) in [
+        ("bit[64]", format!("kind = 'kobylarz-bradley', terms = [{terms}]")),
+        ("u4[1000]", format!("kind = 'tlu', inputs = ['x'], weights = {:?}, threshold = 7500", [1; 1000])),
+    ] {
+        let text = format!("outputs = ['y']\ninputs.x = '{input}'\nneurons.y = {{ {neuron} }}");
+        let options = Options { effort: Effort::Low, ..Options::default() };
+        let manifest = assert_matches_reference(&nngen_spec::parse(&text, "tall.toml").unwrap(), &options, 20, input);
+        assert!(manifest.estimated_mhz > 3.0, "{input}: {} MHz", manifest.estimated_mhz);
+    }
 }
 
 /// A change here is a change in every user's circuit: measure it, and then update the figures in docs/benchmarks.md.

@@ -4,6 +4,7 @@ use dashu_int::ops::BitTest;
 use itertools::Itertools;
 use nngen_netlist::{Lit, Logic, Net};
 use nngen_spec::Int;
+use rustc_hash::FxHashSet;
 
 use super::adder::{Adder, Bit};
 use super::heap::{Heap, compress};
@@ -15,7 +16,12 @@ use crate::effort::Budget;
 
 pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, budget: Budget) -> Vec<Outcome> {
     let mut outcomes = vec![Outcome::default(); sums.len()];
-    let mut batches = plan.batches.iter().map(|(sources, slots)| Batch::new(logic, sums, sources, slots)).collect_vec();
+    let private = sums.iter().flat_map(|sum| &sum.private).collect();
+    let mut batches = plan
+        .batches
+        .iter()
+        .map(|(sources, slots)| Batch::new(logic, sums.len(), &private, sources, slots))
+        .collect_vec();
     for &(sum, parent) in &plan.tree {
         logic.section = sums[sum].section;
         let (mut columns, mut constant) = (vec![Vec::new(); sums[sum].width], plan.constants[sum].clone());
@@ -61,10 +67,16 @@ struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    fn new(logic: &Logic, sums: &[Sum], sources: &'a [(Net, Source)], slots: &'a Slots) -> Self {
+    fn new(
+        logic: &Logic,
+        sums: usize,
+        private: &FxHashSet<&Net>,
+        sources: &'a [(Net, Source)],
+        slots: &'a Slots,
+    ) -> Self {
         let mut reads = (0..slots.wires() as u32).map(|wire| slots.places(Net(wire)).len()).collect_vec();
         let mut bits = vec![Bit::shared(Lit::ZERO); slots.wires()];
-        let mut uses = vec![Vec::new(); sums.len()];
+        let mut uses = vec![Vec::new(); sums];
         for (index, row) in slots.rows.iter().enumerate() {
             for (_, wire) in row.operands() {
                 reads[wire.net().index()] += 1;
@@ -72,7 +84,7 @@ impl<'a> Batch<'a> {
             }
             row.uses.iter().for_each(|&place| uses[slots.locate(place.slot()).0].push((index, place)));
         }
-        let private: rustc_hash::FxHashSet<_> = sums.iter().flat_map(|sum| &sum.private).collect();
+
         for &(wire, source) in sources {
             if let Source::Net(net) = source {
                 let is_free = logic[net].as_lut().is_some_and(|lut| logic.is_free(lut));

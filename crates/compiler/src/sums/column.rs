@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use arrayvec::ArrayVec;
 use itertools::Itertools;
 use nngen_netlist::{Lit, Logic, Time};
 
@@ -11,6 +12,14 @@ use super::adder::Bit;
 const REACH: usize = 24;
 /// A bit without room takes up those with room pair after pair. Beyond this many for each, another such bit is made.
 const MOST_ABSORBED: usize = 32;
+
+/// Which bits a chain takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Choice {
+    NoRoom,
+    LeastRoom,
+    Earliest,
+}
 
 pub struct Pool {
     stage: u32,
@@ -102,8 +111,8 @@ impl Pool {
         half.into_iter().chain(fresh).chain(others.into_iter().flatten())
     }
 
-    /// Two bits with no more than `room` that a chain can add to `carry` in this stage, and the wires to take them from.
-    pub fn operands(&self, logic: &Logic, carry: Lit, room: usize) -> Option<([Lit; 2], [Bit; 2])> {
+    /// Two bits that a chain can add to `carry` in this stage, and the wires to take them from.
+    pub fn operands(&self, logic: &Logic, carry: Lit, choice: Choice) -> Option<([Lit; 2], [Bit; 2])> {
         let timing = logic.timing;
         let is_link = logic.is_carry(carry);
         let delay = if is_link || carry.is_constant() { timing.operand() } else { timing.feed() };
@@ -111,8 +120,14 @@ impl Pool {
         if !fits(carry, if is_link { timing.link() } else { delay }) {
             return None;
         }
+        let rooms = if choice == Choice::NoRoom { 1 } else { 3 };
+        let mut bits: ArrayVec<_, { 3 * REACH }> =
+            self.queues[..rooms].iter().flat_map(|queue| queue.iter().take(REACH)).collect();
+        if choice == Choice::Earliest {
+            bits.sort_by_key(|(time, _)| time);
+        }
         let usable = |others: [Lit; 2]| {
-            (0..=room).flat_map(|room| self.queue(room)).filter_map(move |bit| {
+            bits.iter().filter_map(move |&&(_, bit)| {
                 let is_new = |lit: Lit| others.iter().all(|other| other.net() != lit.net());
                 let lit = logic.agreeing(bit.lit, &others)?;
                 (is_new(bit.lit) && is_new(lit) && fits(lit, delay)).then_some((lit, bit))

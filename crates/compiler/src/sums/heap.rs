@@ -12,7 +12,7 @@ use nngen_netlist::table::Table;
 use nngen_netlist::{Lit, Logic};
 
 use super::adder::{Adder, Bit};
-use super::column::Pool;
+use super::column::{Choice, Pool};
 use super::{Step, Total};
 
 /// Bits by column, and a constant with a bit for each column.
@@ -176,9 +176,11 @@ impl Compressor<'_> {
             }
             let is_free = column.is_complete && column.adders() == 1 && column.index < self.heap.unneeded;
             let is_gathering = column.arriving.is_empty() && column.pool.is_short_of_room(self.strand_length);
-            let progressed = self.extend_chain(column, 0)
-                || !is_free && !is_gathering && column.adders() > column.arriving.len() && self.one_lut(column)
-                || self.extend_chain(column, 2)
+            // Where arriving chains can do all the adding, spare inputs are of no use.
+            let needs_room = column.adders() > column.arriving.len();
+            let progressed = self.extend_chain(column, Choice::NoRoom)
+                || !is_free && !is_gathering && needs_room && self.one_lut(column)
+                || self.extend_chain(column, if needs_room { Choice::LeastRoom } else { Choice::Earliest })
                 || column.arriving.pop().map(|carry| self.end_chain(column, carry)).is_some()
                 || !is_free && self.heap.chains && self.start_chain(column, (column.leaving.len() as f32) < wanted)
                 || self.two_luts(column)
@@ -190,11 +192,11 @@ impl Compressor<'_> {
         std::mem::take(&mut column.arriving).into_iter().for_each(|carry| self.end_chain(column, carry));
     }
 
-    /// Adds two bits with no more than `room` to one of the arriving chains.
-    fn extend_chain(&mut self, column: &mut Column, room: usize) -> bool {
+    /// Adds two bits to one of the arriving chains.
+    fn extend_chain(&mut self, column: &mut Column, choice: Choice) -> bool {
         for at in (0..column.arriving.len()).rev().take(4) {
             let carry = column.arriving[at];
-            if let Some(([a, b], bits)) = column.pool.operands(self.logic, carry, room) {
+            if let Some(([a, b], bits)) = column.pool.operands(self.logic, carry, choice) {
                 column.arriving.remove(at);
                 return self.chain(column, [a, b, carry], &bits);
             }
@@ -205,7 +207,7 @@ impl Compressor<'_> {
     fn start_chain(&mut self, column: &mut Column, is_wanted: bool) -> bool {
         let starts = column.pool.hosts().chain(column.half).chain(column.pool.earliest().take(2).filter(|_| is_wanted));
         for start in starts.collect_vec() {
-            let Some(([a, b], bits)) = column.pool.operands(self.logic, start.lit, 0) else { continue };
+            let Some(([a, b], bits)) = column.pool.operands(self.logic, start.lit, Choice::NoRoom) else { continue };
             if column.half.take_if(|half| *half == start).is_none() {
                 column.pool.remove(start);
             }
