@@ -1,15 +1,19 @@
 //! Why a valid spec has no circuit.
 
-/// A neuron whose exact circuit would be far larger than any FPGA.
+/// A signal whose exact circuit would be far larger than any FPGA.
 #[derive(Debug, thiserror::Error)]
-#[error("neuron `{neuron}` is too large for a circuit: {excess}")]
+#[error("`{signal}` is too large for a circuit: {excess}")]
 pub struct Error {
-    pub neuron: String,
+    pub signal: String,
     pub excess: Excess,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Excess {
+    #[error(
+        "with it, more than {limit} bits of inputs and of the past are read; use fewer or narrower inputs, or a shorter `prev`"
+    )]
+    Bits { limit: usize },
     #[error(
         "its activation needs a table of more than {limit} steps; give it a narrower `output` or a smaller `scale`"
     )]

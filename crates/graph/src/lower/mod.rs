@@ -6,7 +6,8 @@ mod signals;
 mod tally;
 
 use itertools::{Itertools, izip};
-use nngen_spec::{Int, Neuron, Source, Spec, Sums};
+use nngen_spec::{Int, Neuron, SignalId, Source, Spec, Sums};
+use rustc_hash::FxHashMap;
 
 use self::signals::Signals;
 use crate::build::{Builder, Form};
@@ -15,16 +16,21 @@ use crate::{Error, Excess, Graph};
 /// Multiplying out sums may take this many steps for each term that it replaces, which keeps lowering linear.
 const INLINING_EFFORT: usize = 64;
 
+/// The bits that a circuit may read: of its inputs, and of the past of any signal.
+const MOST_BITS: usize = 5_000_000;
+
 /// The graph that computes exactly what the spec says.
 pub fn lower(spec: &Spec) -> Result<Graph, Error> {
     let mut lowering = Lowering { builder: Builder::new(), signals: Signals::new(spec) };
-    for id in lowering.signals.order() {
+    let order = lowering.signals.order();
+    check_bits(spec, &order)?;
+    for id in order {
         let signal = spec.signal(id);
         lowering.builder.origin = (id, 0);
         let values = match &signal.source {
             Source::Input { ty, .. } => signals::input(&mut lowering.builder, *ty, signal.initial.len()),
             Source::Neuron { neuron, .. } => {
-                lowering.neuron(neuron).map_err(|excess| Error { neuron: signal.name.clone(), excess })?
+                lowering.neuron(neuron).map_err(|excess| Error { signal: signal.name.clone(), excess })?
             }
         };
         lowering.signals.define(&mut lowering.builder, id, values);
@@ -34,6 +40,25 @@ pub fn lower(spec: &Spec) -> Result<Graph, Error> {
     builder.graph.values = signals.into_values();
     builder.graph.prune();
     Ok(builder.graph)
+}
+
+/// Each of these values takes a node, so too many are refused before any is made.
+fn check_bits(spec: &Spec, needed: &[SignalId]) -> Result<(), Error> {
+    let mut ages = vec![FxHashMap::default(); spec.signals.len()];
+    for read in needed.iter().filter_map(|&id| spec.signal(id).as_neuron()).flat_map(Neuron::refs) {
+        let age = ages[read.signal.0].entry(read.index).or_insert(0);
+        *age = read.age.max(*age);
+    }
+    let mut bits = 0;
+    for &id in needed {
+        let (signal, ages) = (spec.signal(id), &ages[id.0]);
+        let values = ages.values().sum::<usize>() + if signal.as_neuron().is_none() { ages.len() } else { 0 };
+        bits += values * spec.port_type(id).map_or(1, |ty| ty.bits() as usize);
+        if bits > MOST_BITS {
+            return Err(Error { signal: signal.name.clone(), excess: Excess::Bits { limit: MOST_BITS } });
+        }
+    }
+    Ok(())
 }
 
 struct Lowering<'a> {
