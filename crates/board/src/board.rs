@@ -84,7 +84,9 @@ pub enum BoardError {
     Unknown(String),
     #[error("cannot read {}: {cause}", path.display())]
     Read { path: PathBuf, cause: std::io::Error },
-    #[error("{}: {}", path.display(), cause.trim_end())]
+    #[error(transparent)]
+    Toml(nngen_spec::Error),
+    #[error("{}: {cause}", path.display())]
     Invalid { path: PathBuf, cause: String },
 }
 
@@ -113,7 +115,8 @@ impl Board {
 
     pub fn parse(text: &str, path: &Path) -> Result<Board, BoardError> {
         let invalid = |cause| BoardError::Invalid { path: path.into(), cause };
-        let mut board: Board = toml::from_str(text).map_err(|error| invalid(error.to_string()))?;
+        let mut board: Board =
+            toml::from_str(text).map_err(|error| BoardError::Toml(nngen_spec::explain_toml(text, path, &error)))?;
         if board.name.is_empty() {
             board.name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         }
@@ -219,14 +222,14 @@ mod tests {
             ("mhz = 12", "mhz = 12000000", "in MHz"),
             ("mhz = 12", "mhz = nan", "in MHz"),
             ("rx = 6", "rx = 35", "pin 35 is used twice"),
-            ("rx = 6", "rx = \"6 7\"", "line 7"),
-            ("sg48", "sg48; ls", "line 3"),
+            ("rx = 6", "rx = \"6 7\"", "my.toml:7:"),
+            ("sg48", "sg48; ls", "my.toml:3:"),
             ("up5k", "up6k", "expected one of"),
             ("serial", "uart", "unknown field `uart`"),
             ("pin = 35, mhz = 12", "pin = \"internal\", mhz = 10", "48, 24, 12 or 6"),
         ] {
             let error = Board::parse(&BUILT_IN[0].1.replace(from, to), "my.toml".as_ref()).unwrap_err().to_string();
-            assert!(error.starts_with("my.toml: ") && error.contains(message), "{error}");
+            assert!(error.contains("my.toml:") && error.contains(message), "{error}");
         }
     }
 }

@@ -37,6 +37,12 @@ impl Diagnostic {
         Self { span, message: message.into(), help: None }
     }
 
+    pub fn of_toml(text: &str, lead: &str, error: &toml::de::Error) -> Self {
+        let span = error.span().unwrap_or(0..0);
+        let help = slip(text, text.floor_char_boundary(span.start)).map(String::from);
+        Self { span, message: format!("{lead}{}", error.message()), help }
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
@@ -56,6 +62,28 @@ impl Diagnostic {
         let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         Error::Invalid(Renderer::plain().term_width(120).render(&[group]))
     }
+}
+
+/// Shows what is wrong with some other TOML file, as for a spec.
+pub fn explain_toml(text: &str, path: &Path, error: &toml::de::Error) -> Error {
+    Diagnostic::of_toml(text, "", error).render(text, path)
+}
+
+/// What an editor or a paste has put on the line of this offset, which the eye misses and TOML refuses.
+fn slip(text: &str, offset: usize) -> Option<&'static str> {
+    let line = text[text[..offset].rfind('\n').map_or(0, |newline| newline + 1)..].lines().next()?;
+    let code = line.split('#').next()?;
+    let slips = [
+        (line.contains('\r'), "the lines end in CR alone; save the file with LF or CRLF"),
+        (code.starts_with("```"), "remove the Markdown fences above and below the text"),
+        (code.contains(['“', '”', '‘', '’']), "the line has curly quotes; retype them as straight ones"),
+        (code.contains(['−', '–']), "the line has a typographic minus or dash; retype it as `-`"),
+        (
+            code.contains(|c: char| !c.is_ascii() && c.is_whitespace() || c == '\u{200b}'),
+            "the line has a no-break or other special space; retype its spaces",
+        ),
+    ];
+    slips.into_iter().find_map(|(is_there, help)| is_there.then_some(help))
 }
 
 /// A user's text in backticks, on one line and cut short if it is long.

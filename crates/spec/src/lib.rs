@@ -27,7 +27,7 @@ mod spec;
 mod types;
 mod write;
 
-pub use error::{Error, counted, quoted};
+pub use error::{Error, counted, explain_toml, quoted};
 pub use keyword::Keyword;
 pub use model::*;
 pub use names::{Names, is_legal_name, legal_name, nearest};

@@ -155,6 +155,7 @@ mod tests {
         let saved = "\u{feff}# Pins\r\nset_frequency clk 12\r\nset_io clk 35\r\nset_io -nowarn LED 11\r\n\r\n\
                      set_io\tx[0]  20 # left\r\nset_io -nowarn -pullup yes x[1] 19\r\nset_io y[0] 26";
         assert_eq!(bind(saved).unwrap(), CLEAN);
+        assert_eq!(bind(&saved.replace('\n', "")).unwrap(), CLEAN);
     }
 
     #[test]

@@ -52,8 +52,7 @@ fn document(text: &str) -> Result<Spanned<DeTable<'_>>> {
     if let Some((offset, _)) = text.match_indices(',').nth(limits::ITEMS) {
         return Err(Diagnostic::new(offset..offset, limits::too_many_items()));
     }
-    DeTable::parse(text)
-        .map_err(|error| Diagnostic::new(error.span().unwrap_or(0..0), format!("invalid TOML: {}", error.message())))
+    DeTable::parse(text).map_err(|error| Diagnostic::of_toml(text, "invalid TOML: ", &error))
 }
 
 fn network<'a>(root: &Table<'a>, path: &Path, scope: &mut Scope<'a>) -> Result<Network> {

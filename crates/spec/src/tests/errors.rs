@@ -35,3 +35,18 @@ fn a_network_is_checked_like_a_file() {
     network.signals.drain(..3);
     assert!(Spec::new(network).is_err());
 }
+
+#[test]
+fn what_the_eye_misses_is_named() {
+    for (text, cause) in [
+        ("name = 'a'\routputs = []\r", "CR alone"),
+        ("```toml\noutputs = []\n```", "Markdown"),
+        ("outputs = [“y”]", "curly quotes"),
+        ("outputs = []\nneurons.y.weights = [−1]", "typographic minus"),
+        ("outputs\u{a0}= []", "no-break"),
+    ] {
+        let message = crate::parse(text, "pasted.toml").unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+    assert!(!crate::parse("outputs = [y] # “y”", "typed.toml").unwrap_err().to_string().contains("curly"));
+}
