@@ -52,8 +52,12 @@ impl Rows {
     }
 }
 
-/// For each input, the examples in which it is set.
-pub struct Columns(Vec<Vec<u64>>);
+pub struct Columns {
+    /// For each input, the examples in which it is set.
+    set: Vec<Vec<u64>>,
+    /// Whether each input is set wherever the next one is, as among the thresholds of one number.
+    follows_next: Vec<bool>,
+}
 
 impl Columns {
     pub fn new(examples: &[Example], width: usize) -> Self {
@@ -61,11 +65,12 @@ impl Columns {
         for (row, example) in examples.iter().enumerate() {
             example.pattern.iter().for_each(|&(input, _)| columns[input as usize][row / 64] |= 1 << (row % 64));
         }
-        Self(columns)
+        let covers = |pair: &[Vec<u64>]| pair[0].iter().zip(&pair[1]).all(|(own, next)| next & !own == 0);
+        Self { follows_next: columns.windows(2).map(covers).collect(), set: columns }
     }
 
     fn word(&self, literal: Literal) -> impl Fn(u32) -> u64 {
-        let (column, flip) = (&self.0[literal.input as usize], if literal.inverted { !0 } else { 0 });
+        let (column, flip) = (&self.set[literal.input as usize], if literal.inverted { !0 } else { 0 });
         move |word| column[word as usize] ^ flip
     }
 
@@ -78,7 +83,10 @@ impl Columns {
     /// Those of the rows in which the product holds.
     pub fn within(&self, rows: &Rows, product: &[Literal]) -> Rows {
         let mut rows = rows.clone();
-        for holds in product.iter().map(|&literal| self.word(literal)) {
+        let implies = |own: &Literal, next: &Literal| {
+            !own.inverted && *next == Literal { input: own.input + 1, ..*own } && self.follows_next[own.input as usize]
+        };
+        for holds in product.chunk_by(implies).map(|run| self.word(run[run.len() - 1])) {
             rows.0.retain_mut(|(word, bits)| {
                 *bits &= holds(*word);
                 *bits != 0
