@@ -57,20 +57,12 @@ impl Cost {
     }
 }
 
-fn slowness(part: Part) -> f64 {
-    match part {
-        Part::Hx1k | Part::Hx8k => 1.0,
-        Part::Lp1k | Part::Lp8k => 1.48,
-        Part::Up5k => 2.7,
-    }
-}
-
 /// The clock that a stage with this much logic reaches, to a tenth.
 pub fn mhz(logic_ns: f64, part: Part) -> f64 {
-    (1e4 / ((logic_ns.max(LUT_NS) + REGISTER_NS) * slowness(part))).floor().max(1.0) / 10.0
+    (1e4 / ((logic_ns.max(LUT_NS) + REGISTER_NS) * part.slowness())).floor().max(1.0) / 10.0
 }
 
 /// How much logic fits into a cycle.
 pub fn logic_ns(mhz: f64, part: Part) -> f64 {
-    1e3 / (mhz * slowness(part)) - REGISTER_NS
+    1e3 / (mhz * part.slowness()) - REGISTER_NS
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::check::Fault;
+use crate::quoted;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -84,15 +85,4 @@ fn slip(text: &str, offset: usize) -> Option<&'static str> {
         ),
     ];
     slips.into_iter().find_map(|(is_there, help)| is_there.then_some(help))
-}
-
-/// A user's text in backticks, on one line and cut short if it is long.
-pub fn quoted(text: &str) -> String {
-    let shown = &text[..text.floor_char_boundary(60)];
-    format!("`{}{}`", shown.replace(char::is_control, " "), if shown.len() < text.len() { "..." } else { "" })
-}
-
-/// `1 row`, `2 rows`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -19,6 +19,7 @@ pub mod limits;
 mod model;
 mod names;
 mod number;
+mod phrase;
 #[cfg(any(test, feature = "random"))]
 pub mod random;
 mod read;
@@ -27,11 +28,12 @@ mod spec;
 mod types;
 mod write;
 
-pub use error::{Error, counted, explain_toml, quoted};
+pub use error::{Error, explain_toml};
 pub use keyword::Keyword;
 pub use model::*;
 pub use names::{Names, is_legal_name, legal_name, nearest};
 pub use number::{NumberError, common_step, exact_float, format_number, parse_number};
+pub use phrase::{counted, listed, quoted};
 pub use read::{load, parse};
 pub use spec::Spec;
 

@@ -1,7 +1,7 @@
 //! A checked network, and what checking it found out.
 
 use crate::check::{self, Fault, Values};
-use crate::{Error, Network, Number, SignalId, Training, Type};
+use crate::{Error, Network, Neuron, Number, SignalId, Training, Type};
 
 /// A checked network. It dereferences to its [`Network`].
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +77,17 @@ impl Spec {
     /// Whether any neuron reads the past.
     pub fn has_state(&self) -> bool {
         self.history.iter().any(|&age| age > 0)
+    }
+
+    /// Whether an output depends on each signal.
+    pub fn needed(&self) -> Vec<bool> {
+        let (mut is_needed, mut pending) = (vec![false; self.signals.len()], self.outputs.clone());
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut is_needed[id.0], true) {
+                pending.extend(self.signal(id).as_neuron().into_iter().flat_map(Neuron::refs).map(|read| read.signal));
+            }
+        }
+        is_needed
     }
 
     /// The spec as TOML, which [`parse`](crate::parse) reads back exactly.

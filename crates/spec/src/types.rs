@@ -78,7 +78,7 @@ impl FromStr for Type {
             ("bipolar", ..) => Ok(Self::Bipolar),
             (_, Some(bits), _) => Self::Unsigned(bits).check_width(),
             (_, _, Some(bits)) => Self::Signed(bits).check_width(),
-            _ => Err(format!("unknown type {}: the types are bit, bipolar, uN and iN", crate::error::quoted(text))),
+            _ => Err(format!("unknown type {}: the types are bit, bipolar, uN and iN", crate::quoted(text))),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What can be wrong with a table.
 
+pub(crate) use nngen_spec::quoted;
+
 /// A fault, with its place and what to do about it.
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {problem}")]
@@ -23,20 +25,7 @@ impl Error {
     }
 }
 
-/// A user's text for a message: short, and without characters that steer a terminal.
-pub(crate) fn quoted(text: &str) -> String {
-    const MOST: usize = 40;
-    let shown: String = text.chars().take(MOST).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
-    format!("`{shown}{}`", if text.chars().nth(MOST).is_some() { "..." } else { "" })
-}
-
 /// The first few of some names, for a message.
 pub(crate) fn listed(names: impl IntoIterator<Item = String>) -> String {
-    const MOST: usize = 6;
-    let mut names = names.into_iter();
-    let shown = names.by_ref().take(MOST).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    nngen_spec::listed(names, ", ", 6)
 }

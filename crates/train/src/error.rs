@@ -15,11 +15,5 @@ pub enum Error {
 
 /// The first few of some things, for a message.
 pub(crate) fn listed(items: impl IntoIterator<Item = String>, separator: &str) -> String {
-    const MOST: usize = 12;
-    let mut items: Vec<String> = items.into_iter().collect();
-    if items.len() > MOST {
-        let more = format!("and {} more", items.len() - MOST);
-        items.splice(MOST.., [more]);
-    }
-    items.join(separator)
+    nngen_spec::listed(items, separator, 12)
 }

@@ -132,10 +132,7 @@ fn wires(port: &Port) -> impl Iterator<Item = String> {
 }
 
 fn some_of(names: &[String]) -> String {
-    match names.split_at_checked(8) {
-        Some((shown, rest)) if !rest.is_empty() => format!("{} and {} more", shown.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
+    nngen_spec::listed(names.iter().cloned(), ", ", 8)
 }
 
 #[cfg(test)]

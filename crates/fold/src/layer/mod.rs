@@ -79,7 +79,7 @@ fn find(spec: &Spec, fewest_weights: usize) -> (Vec<Layer>, Vec<SignalId>) {
 
 /// Every neuron with weights that an output depends on. Threshold neurons on the same inputs make one layer.
 fn groups(spec: &Spec) -> Vec<(Vec<SignalId>, Neuron)> {
-    let is_live = live(spec);
+    let is_live = spec.needed();
     let mut groups: Vec<(Vec<SignalId>, Neuron)> = Vec::new();
     let mut places: HashMap<(&[Ref], u8, bool), usize> = HashMap::new();
     for id in spec.ids().filter(|id| is_live[id.0]) {
@@ -101,18 +101,6 @@ fn groups(spec: &Spec) -> Vec<(Vec<SignalId>, Neuron)> {
         }
     }
     groups
-}
-
-/// Whether an output depends on each signal.
-pub fn live(spec: &Spec) -> Vec<bool> {
-    let mut is_live = vec![false; spec.signals.len()];
-    let mut pending = spec.outputs.clone();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut is_live[id.0], true) {
-            pending.extend(spec.signal(id).as_neuron().into_iter().flat_map(Neuron::refs).map(|read| read.signal));
-        }
-    }
-    is_live
 }
 
 impl Layer {

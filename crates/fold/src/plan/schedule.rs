@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use nngen_spec::{Neuron, Ref, SignalId, Spec};
 
-use crate::layer::{self, Layer, Operands};
+use crate::layer::{Layer, Operands};
 
 pub struct Schedule<'a> {
     pub spec: &'a Spec,
@@ -29,7 +29,7 @@ impl<'a> Schedule<'a> {
         let reads = |id: SignalId| spec.signal(id).as_neuron().into_iter().flat_map(Neuron::refs);
         let sources = spec.ids().map(|id| reads(id).map(|read| read.signal.0).dedup().collect_vec()).collect_vec();
         let component = nngen_graph::components(&sources);
-        let is_live = layer::live(spec);
+        let is_live = spec.needed();
         let mut layer_of = vec![None; spec.signals.len()];
         folded.iter().for_each(|&layer| layer.signals.iter().for_each(|id| layer_of[id.0] = Some(layer)));
 

@@ -42,13 +42,7 @@ impl<'a> Signals<'a> {
 
     /// The signals that some output depends on. Each comes after those it reads, even through `prev` unless in a loop.
     pub fn order(&self) -> Vec<SignalId> {
-        let mut needed = vec![false; self.reads.len()];
-        let mut pending = self.spec.outputs.iter().map(|output| output.0).collect_vec();
-        while let Some(signal) = pending.pop() {
-            if !std::mem::replace(&mut needed[signal], true) {
-                pending.extend(&self.reads[signal]);
-            }
-        }
+        let needed = self.spec.needed();
         let component = components(&self.reads);
         let neurons = self.spec.order().iter().sorted_by_key(|id| component[id.0]);
         self.spec.inputs().iter().chain(neurons).copied().filter(|id| needed[id.0]).collect()

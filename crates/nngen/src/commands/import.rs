@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 use nngen_import::{Calibration, Error, Imported, Labels, Options, Precision, Rows};
-use nngen_spec::{Number, SignalId, Type};
+use nngen_spec::{Number, SignalId, Type, listed};
 
 use super::table::TableArgs;
 
@@ -140,7 +140,7 @@ fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
 }
 
 fn explain(error: Error, model: &Path) -> anyhow::Error {
-    let words: Vec<String> = std::env::args_os().skip(1).map(|word| quoted(&word.to_string_lossy())).collect();
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| for_shell(&word.to_string_lossy())).collect();
     let command = format!("nngen {}", words.join(" "));
     let calibrate = format!("To quantize it, give rows of typical inputs:\n  {command} --calibrate ROWS.csv");
     let model = model.display();
@@ -156,7 +156,7 @@ fn explain(error: Error, model: &Path) -> anyhow::Error {
 }
 
 /// A word as a shell needs it.
-fn quoted(word: &str) -> String {
+fn for_shell(word: &str) -> String {
     let plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=+:,".contains(c));
     if plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
@@ -197,9 +197,8 @@ fn summarize(imported: &Imported, output: &Path) {
     }
     let Some(comparison) = &imported.comparison else { return };
     if !comparison.columns.is_empty() {
-        let (shown, rest) = comparison.columns.split_at(comparison.columns.len().min(8));
-        let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        println!("Columns taken for the inputs, in order: {shown:?}{more}");
+        let columns = listed(comparison.columns.iter().map(|name| format!("{name:?}")), ", ", 8);
+        println!("Columns taken for the inputs, in order: {columns}");
     }
     let percent = |share: f64| format!("{:.2}%", 100.0 * share);
     println!("Agreement with the model: {} of {} rows", percent(comparison.agreement), comparison.rows);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use itertools::Itertools;
 
 use super::{Fault, Place};
-use crate::error::quoted;
+use crate::phrase::quoted;
 use crate::{Network, Neuron, Ref, SignalId};
 
 /// The signals that each signal reads.

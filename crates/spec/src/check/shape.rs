@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Fault, Place};
-use crate::error::{counted, quoted};
+use crate::phrase::{counted, quoted};
 use crate::{Activation, Column, ColumnSource, Decode, Dense, Encoding, Network, Neuron, Number, Signal, Source};
 use crate::{Statistic, Sums, Type, format_number, is_legal_name, legal_name, limits, number};
 

@@ -4,7 +4,7 @@ use std::iter::once;
 
 use super::grid::{Grid, Scaled};
 use super::{Fault, Place};
-use crate::error::{counted, quoted};
+use crate::phrase::{counted, quoted};
 use crate::{
     Activation, Decode, Dense, Network, Neuron, Number, Ref, Rounding, Signal, SignalId, Source, Type, limits,
 };

@@ -4,7 +4,7 @@ use itertools::izip;
 
 use super::Result;
 use super::node::{ITEM_BYTES, Node, Table};
-use crate::error::counted;
+use crate::phrase::counted;
 use crate::{Column, ColumnSource, Decode, Encoding, Number, Rounding, Signal, Training};
 
 pub(crate) const COLUMN_KEYS: &[&str] =

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::node::Node;
 use super::{Result, file};
 use crate::Number;
-use crate::error::{counted, quoted};
+use crate::phrase::{counted, quoted};
 
 pub(super) struct Matrix {
     pub rows: Vec<Vec<Number>>,

@@ -19,7 +19,8 @@ use self::reference::Scope;
 pub(crate) use self::reference::parse_count;
 #[cfg(test)]
 pub(crate) use self::{host::COLUMN_KEYS, host::DECODE_KEYS, host::TRAINING_KEYS, neuron::KINDS};
-use crate::error::{Diagnostic, quoted};
+use crate::error::Diagnostic;
+use crate::phrase::quoted;
 use crate::{Error, Network, Number, Signal, SignalId, Source, Spec, Type, limits};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -8,7 +8,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Result;
-use crate::error::{Diagnostic, quoted};
+use crate::error::Diagnostic;
+use crate::phrase::quoted;
 use crate::{Int, Keyword, Number, NumberError, limits, nearest, number, parse_number};
 
 /// The items that the spec has expanded to so far.

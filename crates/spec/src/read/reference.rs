@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::node::Node;
-use crate::error::{Diagnostic, counted, quoted};
+use crate::error::Diagnostic;
+use crate::phrase::{counted, quoted};
 use crate::{Ref, SignalId, limits, nearest};
 
 /// The signals that references may name.

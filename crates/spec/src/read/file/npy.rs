@@ -2,7 +2,7 @@
 
 use std::io::{Error, Result};
 
-use crate::error::quoted;
+use crate::phrase::quoted;
 use crate::read::matrix::Matrix;
 use crate::read::node::Node;
 use crate::read::parse_count;

@@ -4,8 +4,8 @@ use std::io::{Error, Result};
 
 use itertools::Either;
 
-use crate::error::{counted, quoted};
 use crate::parse_number;
+use crate::phrase::{counted, quoted};
 use crate::read::matrix::Matrix;
 use crate::read::node::Node;
 
