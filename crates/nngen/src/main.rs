@@ -18,10 +18,10 @@ struct Cli {
 fn main() -> ExitCode {
     let report_panic = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        // `println!` panics on a closed pipe.
-        if panic.payload_as_str().is_some_and(is_closed_pipe) {
+        // `println!` panics on a closed pipe or a full disk.
+        if let Some(message) = panic.payload_as_str().filter(|message| message.starts_with("failed printing to")) {
             nngen_tools::clean_up();
-            std::process::exit(0);
+            std::process::exit(report(message).into());
         }
         report_panic(panic);
     }));
@@ -29,7 +29,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => match error.downcast::<clap::Error>() {
             Ok(usage) => usage.exit(),
-            Err(error) => report(&format!("{error:#}")),
+            Err(error) => report(&format!("{error:#}")).into(),
         },
     }
 }
@@ -39,14 +39,15 @@ fn run() -> anyhow::Result<()> {
     Cli::try_parse()?.command.run()
 }
 
-fn report(message: &str) -> ExitCode {
+/// Gives the exit status.
+fn report(message: &str) -> u8 {
     if is_closed_pipe(message) {
-        return ExitCode::SUCCESS;
+        return 0;
     }
     let red = AnsiColor::Red.on_default().bold();
     // The stream drops the colour under NO_COLOR, and where it is not a terminal.
     let _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", message.trim_start_matches("error: "));
-    ExitCode::FAILURE
+    1
 }
 
 /// A reader such as `head` has all that it wants, which is no failure.

@@ -1,6 +1,9 @@
 //! The flags that shape a circuit, shared by every command that makes one.
 
-use nngen::{Design, Effort, Interface, Options, Part, Spec, Style, Timing};
+use std::path::Path;
+
+use anyhow::Context;
+use nngen::{Design, Effort, Interface, Manifest, Options, Part, Ports, Spec, Style, Timing};
 use nngen_board::{Board, Target, Wiring};
 
 use super::one_of;
@@ -68,6 +71,31 @@ impl Circuit {
             Some(target) => Ok(nngen_board::choose(&nngen_fold::Search::new(spec), &target)?.design),
             None => Ok(nngen::compile(spec, &self.options())?),
         })
+    }
+
+    /// A file of Verilog, with the timing that the flags give, or without flags that of the JSON beside it.
+    pub fn read_design(&self, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
+        let read = |path: &Path| {
+            let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+            anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+        };
+        let verilog = read(path)?;
+        let beside = path.with_extension("json");
+        let manifest = if *self == Self::default() && beside.is_file() {
+            let stated: Manifest = serde_json::from_str(&read(&beside)?).with_context(|| {
+                format!("{} does not describe a design; move it, or give circuit options", beside.display())
+            })?;
+            let is_clocked = stated.options.timing != Timing::Combinational;
+            anyhow::ensure!(
+                is_clocked == (stated.latency > 0) && (is_clocked || !spec.has_state()),
+                "the timing in {} does not suit this spec; compile again, or give circuit options",
+                beside.display()
+            );
+            Manifest { ports: Ports::with_interface(spec, stated.options.interface), ..stated }
+        } else {
+            self.design(spec)?.manifest
+        };
+        Ok(Design { verilog, manifest })
     }
 
     /// The board, if one is named, with its serial line at the default rate.

@@ -18,6 +18,8 @@ mod table;
 mod train;
 mod verify;
 
+use std::io::Write;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -75,6 +77,11 @@ impl Command {
             Command::Completions(args) => completions::run(args),
         }
     }
+}
+
+/// Prints the JSON of a failed check. A closed pipe must not turn the failure into a quiet exit.
+fn print_failure(json: String) {
+    let _ = writeln!(std::io::stdout(), "{json}");
 }
 
 /// It shows only on a terminal.

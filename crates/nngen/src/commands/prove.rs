@@ -1,6 +1,5 @@
 //! `nngen prove`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -9,7 +8,7 @@ use nngen_compiler::compile_certified;
 use nngen_prove::{Error, Verdict};
 
 use super::circuit::Circuit;
-use super::verify::read_design;
+
 use super::with_spinner;
 
 #[derive(clap::Args)]
@@ -32,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let is_unrolled =
         args.circuit.board.is_none() && options.interval.is_none() && options.interface == Interface::Parallel;
     let given = match &args.verilog {
-        Some(path) => Some(read_design(&args.circuit, &spec, path)?),
+        Some(path) => Some(args.circuit.read_design(&spec, path)?),
         None if is_unrolled => None,
         None => Some(args.circuit.design(&spec)?),
     };
@@ -57,8 +56,7 @@ fn report(verdict: &Verdict, json: bool) -> anyhow::Result<()> {
         return Ok(());
     }
     if json {
-        // A closed pipe must not turn the failure into a quiet exit.
-        let _ = writeln!(std::io::stdout(), "{text}");
+        super::print_failure(text);
     }
     anyhow::bail!("{verdict}")
 }

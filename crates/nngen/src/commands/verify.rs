@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use nngen::Spec;
 use nngen::reference::Reference;
 use nngen::spec::Int;
 use nngen::verify::{Error, Plan};
-use nngen::{Design, Manifest, Ports, Spec};
 use nngen_table::{Expected, Inputs};
 use serde_json::json;
 
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
     let rows = args.vectors.as_ref().map(|path| read_rows(&args, &spec, path)).transpose()?.unwrap_or_default();
     let design = match &args.verilog {
-        Some(path) => read_design(&args.circuit, &spec, path)?,
+        Some(path) => args.circuit.read_design(&spec, path)?,
         None => args.circuit.design(&spec)?,
     };
     let name = &design.manifest.ports.module;
@@ -66,11 +66,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         }
         (Ok(report), false) => println!("{report}"),
         (Err(Error::Mismatch(mismatch)), true) => {
-            // A closed pipe must not turn the failure into a quiet exit.
-            let _ = std::io::Write::write_all(
-                &mut std::io::stdout(),
-                format!("{:#}\n", json!({ "passed": false, "mismatch": mismatch })).as_bytes(),
-            );
+            super::print_failure(format!("{:#}", json!({ "passed": false, "mismatch": mismatch })))
         }
         (Err(_), _) => {}
     }
@@ -99,28 +95,4 @@ fn read_rows(args: &Args, spec: &Spec, path: &Path) -> anyhow::Result<Vec<Vec<In
     }
     anyhow::ensure!(!rows.is_empty(), "{} has no rows to check", path.display());
     Ok(rows)
-}
-
-pub(super) fn read_design(circuit: &Circuit, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
-    let read = |path: &Path| {
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-    };
-    let verilog = read(path)?;
-    let beside = path.with_extension("json");
-    let manifest = if *circuit == Circuit::default() && beside.is_file() {
-        let stated: Manifest = serde_json::from_str(&read(&beside)?).with_context(|| {
-            format!("{} does not describe a design; move it, or give circuit options", beside.display())
-        })?;
-        let is_clocked = stated.options.timing != nngen::Timing::Combinational;
-        anyhow::ensure!(
-            is_clocked == (stated.latency > 0) && (is_clocked || !spec.has_state()),
-            "the timing in {} does not suit this spec; compile again, or give circuit options",
-            beside.display()
-        );
-        Manifest { ports: Ports::with_interface(spec, stated.options.interface), ..stated }
-    } else {
-        circuit.design(spec)?.manifest
-    };
-    Ok(Design { verilog, manifest })
 }

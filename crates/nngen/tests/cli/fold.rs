@@ -104,3 +104,14 @@ fn a_small_spec_stays_unrolled_and_options_that_clash_are_refused() {
     assert!(refusal(&["--interface", "axis", "--combinational"]).contains("need a clock"));
     assert!(refusal(&["--interval", "4", "--latency", "2"]).contains("leave out --latency"));
 }
+
+#[test]
+fn a_refusal_counts_the_neurons_that_cannot_fold() {
+    let shifts: Vec<usize> = (0..300).map(|input| input * 7 % 200).collect();
+    let neuron = format!("neurons.y = {{ kind = 'discrete', inputs = ['x'], shifts = {shifts:?}, threshold = 150 }}");
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = 'u4[300]'\n{neuron}"));
+    let message = sandbox.fails(&["compile", "net.toml", "--board", "icestick"]);
+    let needed: usize = message.split("needs about ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
+    assert!((6000..9000).contains(&needed), "{message}");
+}

@@ -7,6 +7,7 @@ mod docs;
 mod eval;
 mod fold;
 mod import;
+mod mishaps;
 mod prove;
 mod report;
 mod run;

@@ -60,3 +60,17 @@ fn the_page_stands_alone_and_names_stay_text() {
     assert!(["<script", "src=", "://", "url("].iter().all(|outside| !page.contains(outside)));
     sandbox.fails(&["report", "net.toml", "-o", "net.toml"]);
 }
+
+#[test]
+fn a_network_too_large_to_unroll_still_has_a_page() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let weights: Vec<Vec<i64>> = (0..8).map(|_| (0..60).map(|_| rng.i64(..)).collect()).collect();
+    let neuron = format!("neurons.y = {{ kind = 'tlu', inputs = ['x'], weights = {weights:?} }}");
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = 'u512[60]'\n{neuron}"));
+    assert!(sandbox.fails(&["compile", "net.toml"]).contains("the limit is 5000000"));
+    let facts = facts(&sandbox, "net.toml");
+    assert_eq!(facts["layers"][0]["rows"].as_array().unwrap().len(), 8);
+    assert!(facts["boards"][0]["refusal"].as_str().unwrap().starts_with("does not fit"));
+    assert!(sandbox.read("page.html").contains("far too large for any board"));
+}

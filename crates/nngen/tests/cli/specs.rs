@@ -1,4 +1,6 @@
-//! Specs as files, and `nngen schema`.
+//! Specs as files, their limits, and what helps to type them.
+
+use std::process::Command;
 
 use crate::support::Sandbox;
 
@@ -29,4 +31,33 @@ fn a_slip_is_shown_in_its_line() {
 fn the_schema_is_json() {
     let schema: serde_json::Value = serde_json::from_str(&Sandbox::new().ok(&["schema"])).unwrap();
     assert_eq!(schema["required"][0], "outputs");
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused_within_a_gigabyte() {
+    let sandbox = Sandbox::new();
+    for (input, neuron, cause) in [
+        ("bit[4000000000]", "kind = 'argmax', inputs = ['x']", "the limit is 1000000"),
+        ("bit", "kind = 'tlu', inputs = ['x'], weights = [1e999999999]", "limit"),
+        ("bit", "kind = 'tlu', inputs = ['prev(x, 1000000000)'], weights = [1]", "limit"),
+        (
+            "u4",
+            "kind = 'discrete', inputs = ['x'], shifts = [0], threshold = 1, statistic = 'moment', order = 1000000",
+            "64",
+        ),
+        ("u1024[1000000]", "kind = 'argmax', inputs = ['x']", "more than 5000000 bits"),
+        ("u8[70]", "kind = 'argmax', inputs = ['prev(x, 100000)']", "more than 5000000 bits"),
+    ] {
+        sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = '{input}'\nneurons.y = {{ {neuron} }}"));
+        let mut capped = Command::new("sh");
+        capped.args(["-c", r#"ulimit -v 1048576; exec "$0" compile net.toml"#, env!("CARGO_BIN_EXE_nngen")]);
+        let output = capped.current_dir(sandbox.path("")).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(1) && message.contains(cause), "{input}, {neuron}: {message}");
+    }
+}
+
+#[test]
+fn completions_know_the_options() {
+    assert!(Sandbox::new().ok(&["completions", "bash"]).contains("--interval"));
 }

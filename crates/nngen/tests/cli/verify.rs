@@ -1,9 +1,9 @@
-//! `nngen verify`, `doctor` and `completions`, and how the program behaves around its tools.
+//! `nngen verify` and `doctor`, and how the program behaves around its tools.
 
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 
@@ -162,13 +162,11 @@ fn an_interrupt_leaves_no_process_and_no_files() {
 }
 
 #[test]
-fn a_closed_pipe_is_quiet() {
+fn verilog_past_the_limit_reaches_no_tool() {
     let sandbox = Sandbox::new();
-    sandbox.write("net.toml", PARITY);
-    assert!(sandbox.ok(&["completions", "bash"]).contains("--interval"));
-    for args in [["completions", "zsh"], ["compile", "net.toml"]] {
-        let (_, writer) = std::io::pipe().unwrap();
-        let output = sandbox.command(&args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
+    sandbox.write("net.toml", PARITY).write("huge.v", vec![b' '; 33 << 20]);
+    for command in ["verify", "prove"] {
+        let message = sandbox.fails(&[command, "net.toml", "--verilog", "huge.v"]);
+        assert!(message.contains("it takes 33 MiB, and the limit is 32 MiB"), "{message}");
     }
 }
