@@ -8,10 +8,12 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 import oracle
-from harness.bench import FOLDER
+from harness.bench import FOLDER, ROOT
 from spec_text import Table, spec_text
 
 Commands = list[str]
+CHECKS = ["verify net.toml", "prove net.toml"]
+EVAL = "eval net.toml rows.csv -o out.csv"
 ACTIVATIONS = ("linear", "relu", "leaky-relu", "sigmoid", "tanh", "staircase")
 STATISTICS = ("unique", "mean", "variance", "deviation", "moment", "median", "mode", "entropy")
 
@@ -28,7 +30,7 @@ def network(
     kind = oracle.Type.parse(port)
     rows = rng.integers(kind.low, kind.high + 1, (1000, kind.count))
     write_rows(work / "rows.csv", [f"x[{i}]" for i in range(kind.count)], rows)
-    return ["compile net.toml", "compile net.toml --clock 100", "eval net.toml rows.csv -o out.csv"]
+    return ["compile net.toml", "compile net.toml --clock 100", EVAL, "report net.toml"]
 
 
 def tlu(rng: Generator, inputs: list[str]) -> Table:
@@ -46,7 +48,7 @@ def small_spec(rng: Generator, work: Path, size: int) -> Commands:
 
 def separate_neurons(rng: Generator, work: Path, size: int) -> Commands:
     neurons = {f"n{i}": tlu(rng, bits(rng, 8)) for i in range(size)}
-    return network(rng, work, "bit[64]", neurons, list(neurons))
+    return network(rng, work, "bit[64]", neurons, list(neurons)) + CHECKS
 
 
 def chain(rng: Generator, work: Path, size: int) -> Commands:
@@ -54,22 +56,24 @@ def chain(rng: Generator, work: Path, size: int) -> Commands:
     names = ["x[64]", *(f"n{i}" for i in range(size))]
     links = zip(names[1:], names)
     majority = {"kind": "tlu", "weights": [1, 1, -1], "threshold": 1}
-    return network(rng, work, "bit[65]", {name: majority | {"inputs": [last, *bits(rng, 2)]} for name, last in links})
+    neurons = {name: majority | {"inputs": [last, *bits(rng, 2)]} for name, last in links}
+    return [*network(rng, work, "bit[65]", neurons), *CHECKS, "convert net.toml --to kobylarz-bradley -o new.toml"]
 
 
 def product_terms(rng: Generator, work: Path, size: int) -> Commands:
     terms = [[int(rng.choice([-2, -1, 1, 2])), *bits(rng, int(rng.integers(3, 7)))] for _ in range(size)]
-    return network(rng, work, "bit[64]", {"y": {"kind": "kobylarz-bradley", "terms": terms}})
+    neurons = {"y": {"kind": "kobylarz-bradley", "terms": terms}}
+    return [*network(rng, work, "bit[64]", neurons), *CHECKS, "convert net.toml --to tlu -o new.toml"]
 
 
 def discrete_inputs(rng: Generator, work: Path, size: int) -> Commands:
     shifts = rng.integers(size, size=size).tolist()
     neuron = {"kind": "discrete", "inputs": ["x"], "shifts": shifts, "threshold": size * 63 // 100}
-    return network(rng, work, f"u4[{size}]", {"y": neuron})
+    return network(rng, work, f"u4[{size}]", {"y": neuron}) + CHECKS
 
 
 def input_bits(rng: Generator, work: Path, size: int) -> Commands:
-    """Every activation and statistic."""
+    """Every activation and statistic. A variance of so many bits cannot be proved."""
     neurons: dict[str, Table] = {}
     for activation in ACTIVATIONS:
         neuron = {"kind": "dense", "inputs": ["x"], "weights": rng.integers(-99, 100, 6).tolist(), "output": "i16"}
@@ -79,18 +83,43 @@ def input_bits(rng: Generator, work: Path, size: int) -> Commands:
     for statistic in STATISTICS:
         neuron = {"kind": "discrete", "inputs": ["x"], "shifts": rng.integers(9, size=6).tolist(), "threshold": 2}
         neurons[statistic] = neuron | {"statistic": statistic} | ({"order": 3} if statistic == "moment" else {})
-    return network(rng, work, f"i{size}[6]", neurons, list(neurons))
+    return [*network(rng, work, f"i{size}[6]", neurons, list(neurons)), "verify net.toml"]
 
 
 def weights(rng: Generator, work: Path, size: int) -> Commands:
+    """Unrolled, a million weights are past the limit of `verify` and `prove`."""
     layer = {"kind": "tlu", "inputs": ["x"], "weights": rng.integers(-1, 2, (size // 1000, 1000)).tolist()}
-    return network(rng, work, "bit[1000]", {"y": layer})
+    return [*network(rng, work, "bit[1000]", {"y": layer}), "verify net.toml --interval 1024"]
+
+
+def long_table(work: Path, spec: str, header: list[str], rows: NDArray, size: int) -> Commands:
+    (work / "net.toml").write_text(spec)
+    write_rows(work / "rows.csv", header, rows, size // len(rows))
+    return [EVAL]
 
 
 def csv_rows(rng: Generator, work: Path, size: int) -> Commands:
-    (work / "net.toml").write_bytes((FOLDER / "workloads/relu_digits.toml").read_bytes())
-    write_rows(work / "rows.csv", [f"x[{i}]" for i in range(64)], rng.integers(4, size=(10_000, 64)), size // 10_000)
-    return ["eval net.toml rows.csv -o out.csv"]
+    spec = (FOLDER / "workloads/relu_digits.toml").read_text()
+    return long_table(work, spec, [f"x[{i}]" for i in range(64)], rng.integers(4, size=(10_000, 64)), size)
+
+
+def csv_decimals(rng: Generator, work: Path, size: int) -> Commands:
+    """Twelve columns such as 17.25, each with a scale of its own."""
+    names = [f"c{i}" for i in range(12)]
+    spec = spec_text("net", dict.fromkeys(names, "u8"), {"y": tlu(rng, names)})
+    spec += "".join(f"\n[columns.{name}]\nscale = {4 + i / 7:.3f}\n" for i, name in enumerate(names))
+    return long_table(work, spec, names, rng.uniform(0, 40, (10_000, 12)).round(2), size)
+
+
+def csv_two_bits(rng: Generator, work: Path, size: int) -> Commands:
+    spec = (ROOT / "examples/xor.toml").read_text()
+    return long_table(work, spec, ["a", "b"], rng.integers(2, size=(10_000, 2)), size)
+
+
+def csv_loops(rng: Generator, work: Path, size: int) -> Commands:
+    """A loop through `prev` is computed a row at a time, on one core."""
+    spec = (ROOT / "examples/state_machine.toml").read_text()
+    return long_table(work, spec, ["set", "clear", "level"], rng.integers([2, 2, 8], size=(10_000, 3)), size)
 
 
 def training_rows(rng: Generator, work: Path, size: int) -> Commands:

@@ -23,6 +23,9 @@ SIZES: dict[Case, tuple[int, int]] = {
     large_inputs.input_bits: (3, 32),
     large_inputs.weights: (100_000, 1_000_000),
     large_inputs.csv_rows: (100_000, 1_000_000),
+    large_inputs.csv_decimals: (100_000, 1_000_000),
+    large_inputs.csv_two_bits: (1_000_000, 10_000_000),
+    large_inputs.csv_loops: (1_000_000, 10_000_000),
     large_inputs.training_rows: (4920, 49_200),
     large_inputs.imported_weights: (100_000, 1_000_000),
     large_inputs.repeats: (1, 10),
@@ -44,7 +47,7 @@ def costs(bench: Bench, case: Case, size: int) -> list[tuple[str, str, Cost | Fa
             except Failure as failure:
                 found.append((command, remark, failure))
                 continue
-            if case is large_inputs.csv_rows:
+            if case.__name__.startswith("csv_"):
                 remark = f", {(work / 'rows.csv').stat().st_size / 1e6 / cost.seconds:.0f} MB/s"
             found.append((command, remark, cost))
     return found
