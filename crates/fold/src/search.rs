@@ -85,7 +85,9 @@ impl<'a> Search<'a> {
         let slowest = options.interval.map_or(self.planner.most_steps().max(beats), |cycles| cycles.max(1) as usize);
         let mut fastest = if options.interval.is_some() { slowest } else { beats };
         let mut tried: Vec<Cost> = Vec::new();
-        let is_hopeless = self.unfoldable_cells() > 3 * room.cells / 2 + MOST_REWIRED;
+        // After a layer that stays unrolled, neurons may see narrower values, and be far smaller than that count.
+        let is_hopeless =
+            self.planner.layers.layers.is_empty() && self.unfoldable_cells() > 3 * room.cells / 2 + MOST_REWIRED;
         if !is_hopeless && fastest == 1 && self.planner.unrolled_cells() <= MOST_OVERGUESSED * room.cells {
             let design = self.unrolled(options)?;
             if fits(cost(&design)) {

@@ -115,3 +115,12 @@ fn a_refusal_counts_the_neurons_that_cannot_fold() {
     let needed: usize = message.split("needs about ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     assert!((6000..9000).contains(&needed), "{message}");
 }
+
+#[test]
+fn a_wide_type_with_narrow_values_still_fits() {
+    let spec = "outputs = ['y']\ninputs.x = 'bit[4]'
+        neurons.h = { kind = 'dense', inputs = ['x'], output = 'i32', weights = [[1, 2, 0, 1], [2, 1, 1, 0], [0, 1, 2, 1], [1, 0, 1, 2]] }
+        neurons.y = { kind = 'discrete', inputs = ['h'], shifts = [0, 1, 2, 0], statistic = 'variance', threshold = 1 }";
+    let summary = Sandbox::new().write("net.toml", spec).ok(&["compile", "net.toml", "--board", "icestick"]);
+    assert!(summary.contains("interval 1;"), "{summary}");
+}
