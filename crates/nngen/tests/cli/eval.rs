@@ -115,3 +115,22 @@ fn raw_passes_over_columns_and_decode() {
     assert_eq!(sandbox.ok(&["eval", "double.toml", "rows.csv"]), "y\n0.6\n");
     assert_eq!(sandbox.ok(&["eval", "double.toml", "rows.csv", "--raw"]), "y\n6\n");
 }
+
+#[test]
+fn any_number_of_threads_gives_the_rows_in_order_and_the_first_fault() {
+    let sandbox = Sandbox::new();
+    let lagged = DOUBLE.replace("['x'], weights = [2]", "['x', 'prev(x, 70000)'], weights = [2, 1]");
+    let value = |row: usize| row * row % 251;
+    let rows: String = (0..300_000).map(|row| format!("{}\n", value(row))).collect();
+    sandbox.write("double.toml", DOUBLE).write("lagged.toml", lagged).write("none.csv", "x\n");
+    sandbox.write("rows.csv", format!("x\n{rows}")).write("bad.csv", format!("x\n{rows}-1\n{rows}\"\n"));
+    for (threads, (spec, lag)) in
+        ["1", "2", "8"].into_iter().flat_map(|n| [(n, ("double.toml", 0)), (n, ("lagged.toml", 1))])
+    {
+        let run = |rows| sandbox.command(&["eval", spec, rows]).env("RAYON_NUM_THREADS", threads).output().unwrap();
+        let wanted = (0..300_000_usize).map(|row| 2 * value(row) + lag * row.checked_sub(70_000).map_or(0, value));
+        assert!(run("rows.csv").stdout.lines().skip(1).map(|line| line.unwrap().parse::<usize>().unwrap()).eq(wanted));
+        assert!(String::from_utf8(run("bad.csv").stderr).unwrap().contains("line 300002 (row 300001), column `x`"));
+        assert_eq!(run("none.csv").stdout, b"y\n");
+    }
+}

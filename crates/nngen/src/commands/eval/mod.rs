@@ -52,6 +52,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         out.write_all(&std::mem::take(&mut header)).and_then(|()| out.write_all(&text)).with_context(cannot_write)?;
         progress.inc(rows as u64);
     }
-    out.write_all(&header).and_then(|()| out.flush()).with_context(cannot_write)?;
+    out.flush().with_context(cannot_write)?;
     Ok(files.commit()?)
 }

@@ -15,6 +15,7 @@ const BATCH_ROWS: usize = 128;
 const MOST_WORKERS: usize = 8;
 
 /// The outputs of a batch of rows.
+#[derive(Default)]
 pub struct Answers {
     pub rows: usize,
     pub text: Vec<u8>,
@@ -60,13 +61,21 @@ struct Source {
 /// The reference comes from the batch before, and goes on to the batch after.
 type Relay = (Receiver<Reference>, SyncSender<Reference>);
 
+struct Batch {
+    /// `None` past the end of the table.
+    rows: Result<Option<Rows>, Error>,
+    relay: Option<Relay>,
+    reply: SyncSender<Outcome>,
+}
+
 impl Source {
-    /// `None` once the table has ended, or nobody wants more.
-    fn next(&mut self, spent: Option<Rows>) -> Option<(Result<Rows, Error>, Option<Relay>, SyncSender<Outcome>)> {
-        let rows = self.table.next_rows(self.batch, spent).transpose()?;
+    /// `None` if nobody wants more.
+    fn next(&mut self, spent: Option<Rows>) -> Option<Batch> {
         let ((reply, outcome), (onward, past)) = (sync_channel(1), sync_channel(1));
+        // The outcome is awaited before the rows are read, so a worker that dies cannot pass for the table's end.
         self.queue.send(outcome).ok()?;
-        Some((rows, self.past.as_mut().map(|before| (std::mem::replace(before, past), onward)), reply))
+        let relay = self.past.as_mut().map(|before| (std::mem::replace(before, past), onward));
+        Some(Batch { rows: self.table.next_rows(self.batch, spent), relay, reply })
     }
 }
 
@@ -82,17 +91,17 @@ impl Worker {
     fn work<T: Value>(mut self, run: fn(&mut Reference, &[T]) -> Vec<T>) -> Option<()> {
         let mut spent = None;
         loop {
-            let (rows, relay, reply) = self.source.lock().ok()?.next(spent.take())?;
-            let (rows, values) =
-                match rows.and_then(|rows| Ok((rows.left(), self.inputs.read_rows(spent.insert(rows))?))) {
-                    Ok(batch) => batch,
-                    Err(error) => return reply.send(Err(error)).ok(),
-                };
+            let Batch { rows, relay, reply } = self.source.lock().ok()?.next(spent.take())?;
+            let read = |rows: Rows| Ok((rows.left(), self.inputs.read_rows(spent.insert(rows))?));
+            let (rows, values) = match rows.and_then(|rows| rows.map(read).transpose()) {
+                Ok(Some(batch)) => batch,
+                end => return reply.send(end.map(|_| Answers::default())).ok(),
+            };
             let mut borrowed = relay.as_ref().map(|(before, _)| before.recv()).transpose().ok()?;
             let reference = borrowed.as_mut().unwrap_or(&mut self.reference);
             let outputs = if values.is_empty() { without_inputs(reference, rows) } else { run(reference, &values) };
             if let Some((reference, (_, onward))) = borrowed.zip(relay) {
-                // The next batch may have failed, and be gone.
+                // The next batch may have ended the table, and be gone.
                 let _ = onward.send(reference);
             }
             reply.send(Ok(Answers { rows, text: self.writer.rows(&outputs) })).ok()?;
