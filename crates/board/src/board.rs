@@ -229,7 +229,8 @@ mod tests {
             ("pin = 35, mhz = 12", "pin = \"internal\", mhz = 10", "48, 24, 12 or 6"),
         ] {
             let error = Board::parse(&BUILT_IN[0].1.replace(from, to), "my.toml".as_ref()).unwrap_err().to_string();
-            assert!(error.contains("my.toml:") && error.contains(message), "{error}");
+            let names_the_file = error.starts_with("my.toml: ") || error.contains("\n --> my.toml:");
+            assert!(names_the_file && error.contains(message), "{error}");
         }
     }
 }

@@ -15,12 +15,14 @@ pub struct Budget {
     pub trials: u64,
     /// The work for shrinking one network of LUTs.
     pub rewiring: u64,
+    /// The [`size`] of the whole circuit, of which a network may be a small part.
+    pub size: u64,
     /// Whether sums may use carry chains.
     pub chains: bool,
 }
 
 impl Budget {
-    pub const LEAST: Self = Self { plans: 1, finalists: 1, trials: 1, rewiring: 0, chains: true };
+    pub const LEAST: Self = Self { plans: 1, finalists: 1, trials: 1, rewiring: 0, size: 1, chains: true };
 
     /// At normal effort, a circuit that fits an iCE40 gets about half a second.
     pub fn new(effort: Effort, size: usize) -> Self {
@@ -38,6 +40,7 @@ impl Budget {
             finalists: (root * share(16_000, 8).min(size / 24 + 1)) as usize,
             trials: root * share(60_000, 24),
             rewiring: scale * (20_000_000_000 / size).min(10_000_000),
+            size,
             chains: true,
         }
     }

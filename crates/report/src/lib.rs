@@ -63,7 +63,7 @@ impl Report {
             connections: all.map(|element| liveness::connections(spec, element).len()).sum(),
             findings: signals::findings(spec, &liveness),
             drawing: Drawing::of(spec, &liveness),
-            most_cells: plain.is_none_or(|plain| plain.estimated_cells > MOST_CELLS).then_some(MOST_CELLS),
+            most_cells: plain.is_none_or(|plain| !ways::is_small(&plain)).then_some(MOST_CELLS),
             ways,
             boards,
             inputs,

@@ -33,7 +33,7 @@ pub struct Way {
 
 /// Each distinct circuit, from the fewest cells up. `plain` is `None` if it is past the compiler's limit.
 pub fn ways(search: &Search, plain: Option<&Manifest>) -> Vec<Way> {
-    let small = plain.filter(|plain| plain.estimated_cells <= MOST_CELLS);
+    let small = plain.filter(|plain| is_small(plain));
     let readable = small
         .map(|_| ("readable", "--style readable".into(), Options { style: Style::Readable, ..Options::default() }));
     let clocked = |mhz| Options { timing: Timing::Clock(mhz), ..Options::default() };
@@ -64,6 +64,10 @@ pub fn ways(search: &Search, plain: Option<&Manifest>) -> Vec<Way> {
     let others: Vec<Way> = tries.into_par_iter().filter_map(compile).collect();
     let all = plain.map(|plain| Way::new("plain", String::new(), plain, &boards)).into_iter().chain(others);
     all.unique_by(|way| (way.cells, way.rams, way.latency, way.interval)).sorted_by_key(|way| way.cells).collect()
+}
+
+pub fn is_small(plain: &Manifest) -> bool {
+    plain.estimated_cells <= MOST_CELLS
 }
 
 impl Way {

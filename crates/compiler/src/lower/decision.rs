@@ -73,7 +73,8 @@ impl Lowering<'_> {
         let size = |id: NodeId| node_size(self.graph, &self.graph[id]);
         let terms = |source| self.graph[source].op.operands().into_iter().map(size).sum::<usize>();
         let part: usize = decisions.iter().map(|decision| size(decision.source) + terms(decision.source)).sum();
-        let [fullness, share] = [luts as f64 / 80.0, 2.0 * part as f64 / self.size as f64].map(|ratio| ratio.min(1.0));
+        let [fullness, share] =
+            [luts as f64 / 80.0, 2.0 * part as f64 / self.budget.size as f64].map(|ratio| ratio.min(1.0));
         let root = fullness * fullness * fullness * share;
         (self.budget.rewiring as f64 * root * root) as u64
     }

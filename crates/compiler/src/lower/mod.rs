@@ -21,7 +21,7 @@ pub use self::unique::unique_size;
 use self::usage::Usage;
 use self::word::Layout;
 pub use self::word::Word;
-use crate::effort::{Budget, node_size, size};
+use crate::effort::{Budget, node_size};
 use crate::progress;
 use crate::sums::{Form, Outcome, Sum, add_up};
 
@@ -37,17 +37,8 @@ pub struct Lowered {
 
 pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget) -> Lowered {
     let (usage, words) = (Usage::of(spec, graph), vec![Word::default(); graph.nodes.len()]);
-    let mut lowering = Lowering {
-        spec,
-        graph,
-        usage,
-        budget,
-        logic: Logic::new(timing),
-        words,
-        sums: Vec::new(),
-        latest: 0,
-        size: size(graph),
-    };
+    let mut lowering =
+        Lowering { spec, graph, usage, budget, logic: Logic::new(timing), words, sums: Vec::new(), latest: 0 };
     let mut mark = lowering.logic.mark();
     let layers = lowering.usage.layers();
     lowering.budget.rewiring /= (layers.len() as u64 / 3).max(1);
@@ -71,8 +62,6 @@ struct Lowering<'a> {
     sums: Vec<(NodeId, Sum, Outcome)>,
     /// The last stage of anything built so far.
     latest: u32,
-    /// About how many cells the whole circuit takes.
-    size: usize,
 }
 
 impl Lowering<'_> {

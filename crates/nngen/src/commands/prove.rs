@@ -8,7 +8,6 @@ use nngen_compiler::compile_certified;
 use nngen_prove::{Error, Verdict};
 
 use super::circuit::Circuit;
-
 use super::with_spinner;
 
 #[derive(clap::Args)]

@@ -6,7 +6,6 @@ use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
 use anyhow::Context;
-
 use nngen::Spec;
 use nngen::spec::Int;
 use nngen_board::{Built, Fault, Model, Simulation};

@@ -1,7 +1,7 @@
-//! Closed pipes, full disks and runs at once, for every command that writes.
+//! Closed pipes, full disks and runs at once.
 
 use std::fs::{self, File};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use crate::support::{Sandbox, repo};
 
@@ -56,9 +56,7 @@ fn a_write_that_fails_leaves_the_earlier_files() {
     WRITERS.iter().for_each(|args| drop(sandbox.ok(args)));
     let before = written(&sandbox);
     for args in WRITERS {
-        let mut limited = Command::new("sh");
-        limited.args(["-c", r#"ulimit -f 0; exec "$@""#, "sh", env!("CARGO_BIN_EXE_nngen")]).args(args);
-        let output = limited.current_dir(sandbox.path("")).output().unwrap();
+        let output = sandbox.limited("-f 0", args);
         assert!(String::from_utf8(output.stderr).unwrap().contains("cannot write out/"), "{args:?}");
         assert_eq!((output.status.code(), &written(&sandbox)), (Some(1), &before), "{args:?}");
     }

@@ -1,7 +1,5 @@
 //! Specs as files, their limits, and what helps to type them.
 
-use std::process::Command;
-
 use crate::support::Sandbox;
 
 const SPEC: &str = "outputs = ['y']\ninputs.x = 'u4[2]'\n[neurons.y]\nkind = 'dense'\ninputs = ['x']\nweights = 'w.csv'\nbias = 'b.csv'\n";
@@ -49,9 +47,7 @@ fn what_is_past_a_limit_is_refused_within_a_gigabyte() {
         ("u8[70]", "kind = 'argmax', inputs = ['prev(x, 100000)']", "more than 5000000 bits"),
     ] {
         sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = '{input}'\nneurons.y = {{ {neuron} }}"));
-        let mut capped = Command::new("sh");
-        capped.args(["-c", r#"ulimit -v 1048576; exec "$0" compile net.toml"#, env!("CARGO_BIN_EXE_nngen")]);
-        let output = capped.current_dir(sandbox.path("")).output().unwrap();
+        let output = sandbox.limited("-v 1048576", &["compile", "net.toml"]);
         let message = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.code() == Some(1) && message.contains(cause), "{input}, {neuron}: {message}");
     }

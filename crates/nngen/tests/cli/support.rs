@@ -1,7 +1,7 @@
 //! Runs the real binary.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 /// A path below the repository's root.
 pub fn repo(path: &str) -> PathBuf {
@@ -34,6 +34,13 @@ impl Sandbox {
         let mut command = Command::new(env!("CARGO_BIN_EXE_nngen"));
         command.args(args).current_dir(self.0.path()).env("NO_COLOR", "1");
         command
+    }
+
+    /// Runs a command under the shell's `ulimit` with these arguments.
+    pub fn limited(&self, limit: &str, args: &[&str]) -> Output {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!(r#"ulimit {limit}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_nngen")]).args(args);
+        shell.current_dir(self.0.path()).output().unwrap()
     }
 
     /// The standard output of a command that must succeed.

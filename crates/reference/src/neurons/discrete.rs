@@ -16,8 +16,8 @@ pub struct Discrete<W> {
     /// The number of states.
     count: W,
     test: Test<W>,
-    /// No two states can be 64 or more apart.
-    is_narrow: bool,
+    /// The statistic is `unique`, and no two states can be 64 or more apart.
+    counts_in_a_word: bool,
 }
 
 /// A state: `sign · value + shift`, which is how an inverted bit is read too.
@@ -36,10 +36,8 @@ impl<W: Word> Discrete<W> {
     pub fn new(spec: &Spec, neuron: &nngen_spec::Discrete, row: usize, layout: &Layout) -> Option<Self> {
         let reference = neuron.reference.as_ref().map(|references| &references[row]);
         let mut bound = reference.map_or(Int::ZERO, |reference| reference.abs());
-        let (mut inputs, mut ends) = (Vec::new(), Vec::from_iter(reference.cloned()));
+        let mut inputs = Vec::new();
         for (read, shift) in neuron.inputs.iter().zip(&neuron.shifts[row]) {
-            let ty = spec.port_type(read.signal).expect("a discrete neuron reads whole numbers");
-            ends.extend([ty.low() + shift, ty.high() + shift]);
             let (sign, shift) = if read.inverted { (-1i16, shift + 1) } else { (1, shift.clone()) };
             inputs.push(Shifted { offset: layout.offset(read), sign: W::from(sign), shift: W::fit(&shift)? });
             bound = bound.max(&layout.form(read).bound + shift.abs());
@@ -72,9 +70,10 @@ impl<W: Word> Discrete<W> {
             Some(reference) => Some(W::fit(reference)?),
             None => None,
         };
-        ends.sort_unstable();
-        let is_narrow = &ends[ends.len() - 1] - &ends[0] < 64.into() && i64::try_from(&state.bound).is_ok();
-        Some(Self { inputs, reference, statistic: neuron.statistic, count: W::fit(&n)?, test, is_narrow })
+        let counts_in_a_word = neuron.statistic == Statistic::Unique
+            && i64::try_from(&state.bound).is_ok()
+            && span(spec, neuron, row) < 64.into();
+        Some(Self { inputs, reference, statistic: neuron.statistic, count: W::fit(&n)?, test, counts_in_a_word })
     }
 
     /// Replaces `states` with those of the row with which `store` starts.
@@ -84,7 +83,7 @@ impl<W: Word> Discrete<W> {
         states.extend(self.reference.clone());
     }
 
-    /// How many narrow states differ in each row. One bit of a word stands for each.
+    /// How many states differ in each row. One bit of a word stands for each.
     fn count_unique(&self, store: &[W], counts: &mut [W]) {
         let bit = |state: &W| 1u64 << (state.small().unwrap_or(0) & 63);
         let seen = &mut [self.reference.as_ref().map_or(0, bit); MOST_ROWS][..counts.len()];
@@ -136,7 +135,9 @@ impl<W: Word> Discrete<W> {
 
 impl<W: Word> Unit<W> for Discrete<W> {
     fn fire(&self, store: &[W], values: &mut [W]) {
-        if let (Statistic::Unique, true, Test::Rational(_, firing)) = (self.statistic, self.is_narrow, &self.test) {
+        if self.counts_in_a_word
+            && let Test::Rational(_, firing) = &self.test
+        {
             self.count_unique(store, values);
             return values.iter_mut().for_each(|value| *value = W::from(firing.contains(value)));
         }
@@ -171,6 +172,16 @@ impl<W: Word> Unit<W> for Discrete<W> {
             }
         }
     }
+}
+
+/// How far apart the types of the inputs let a row's states be.
+fn span(spec: &Spec, neuron: &nngen_spec::Discrete, row: usize) -> Int {
+    let ends = neuron.inputs.iter().zip(&neuron.shifts[row]).flat_map(|(read, shift)| {
+        let ty = spec.port_type(read.signal).expect("a discrete neuron reads whole numbers");
+        [ty.low() + shift, ty.high() + shift]
+    });
+    let ends = ends.chain(neuron.reference.iter().map(|references| references[row].clone()));
+    ends.clone().max().unwrap_or_default() - ends.min().unwrap_or_default()
 }
 
 fn total<W: Word>(values: impl Iterator<Item = W>) -> W {

@@ -1,4 +1,4 @@
-//! Turns a table into the text of its outputs on every core, with a few batches of rows in memory at a time.
+//! Turns a table into the text of its outputs on several cores, with a few batches of rows in memory at a time.
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
