@@ -1,4 +1,4 @@
-// Written by rust-hdl from crates/uart. Do not edit.
+// Written by rust-hdl from crates/host/uart. Do not edit.
 
 module nngen_receiver(clock,limit,mask,middle,line,valid,value,index,done);
     // Module arguments

@@ -1,0 +1,144 @@
+//! The netlist against the reference, on seeded random specs of every kind.
+
+use dashu_int::ops::BitTest;
+use fastrand::Rng;
+use itertools::Itertools;
+use nngen_design::{Effort, Manifest, Options, Ports, Timing};
+use nngen_netlist::Simulator;
+use nngen_reference::Reference;
+use nngen_spec::{Int, Spec, Type};
+
+use crate::tuned::Circuit;
+
+fn random_value(ty: Type, rng: &mut Rng) -> Int {
+    match rng.u8(..8) {
+        0 => ty.low(),
+        1 => ty.high(),
+        _ if ty == Type::Bipolar => Int::from(2 * rng.i8(0..2) - 1),
+        _ => ty.low() + (0..ty.bits() as usize).map(|bit| Int::from(rng.bool()) << bit).sum::<Int>(),
+    }
+}
+
+fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) -> Manifest {
+    let graph = nngen_graph::lower(spec).unwrap();
+    let circuit = Circuit::new(spec, &graph, options).unwrap();
+    let (ports, latency) = (Ports::of(spec), circuit.netlist.latency as usize);
+    let (mut simulator, mut reference) = (Simulator::new(&circuit.netlist), Reference::new(spec));
+    let (mut rng, mut expected) = (Rng::with_seed(1), Vec::new());
+    for cycle in 0..rows + latency {
+        let values = ports
+            .inputs
+            .iter()
+            .map(|port| (0..port.elements).map(|_| random_value(port.element_type(), &mut rng)).collect_vec());
+        let values = values.collect_vec();
+        expected.push(ports.pack_outputs(&reference.step(&values.concat())));
+        let wires = circuit.inputs(&graph).flat_map(|((signal, element), nets)| {
+            let value = values[signal.0][element].clone();
+            let value = if spec.port_type(signal) == Some(Type::Bipolar) { value.max(Int::ZERO) } else { value };
+            nets.into_iter().enumerate().map(move |(bit, net)| (net, value.bit(bit)))
+        });
+        let outputs = simulator.step(wires);
+        if let Some(row) = cycle.checked_sub(latency) {
+            let wanted = (0..outputs.len()).map(|bit| expected[row][bit / 8] >> (bit % 8) & 1 == 1).collect_vec();
+            assert_eq!(outputs, wanted, "{label}, {:?}, row {row}:\n{}", options.timing, spec.to_toml());
+        }
+    }
+    circuit.design(spec, &graph, options).manifest
+}
+
+fn timing(seed: u64, spec: &Spec) -> Timing {
+    match seed % 5 {
+        0 if !spec.has_state() => Timing::Combinational,
+        0 | 1 => Timing::Registered,
+        2 => Timing::Clock(100.0),
+        3 => Timing::Clock(140.0 + (seed % 200) as f64),
+        _ => Timing::Latency(1 + seed as u32 % 7),
+    }
+}
+
+#[test]
+fn random_specs_of_every_kind_match_the_reference() {
+    for seed in 0..400 {
+        let spec = nngen_spec::random::spec(seed);
+        let effort = if seed % 4 == 0 { Effort::Normal } else { Effort::Low };
+        let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
+        assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
+    }
+}
+
+/// Layers large enough for shared rows, trees and chains, with every sum on a port.
+#[test]
+fn random_layers_match_the_reference() {
+    for seed in 0..150 {
+        let mut rng = Rng::with_seed(seed);
+        let (inputs, rows, largest) = (rng.usize(3..24), rng.usize(1..9), rng.choice([1, 3, 7, 100]).unwrap());
+        let ty = rng.choice(["bit", "bipolar", "u2", "i3", "u4", "i8"]).unwrap();
+        let base = (0..inputs).map(|_| rng.i32(-largest..=largest)).collect_vec();
+        let mut row = |_| {
+            base.iter().map(|&weight| if rng.u8(..3) == 0 { rng.i32(-largest..=largest) } else { weight }).collect_vec()
+        };
+        let weights = (0..rows).map(&mut row).collect_vec();
+        let outputs = rng.choice(["'score'", "'label'", "'score', 'label'", "'fired'"]).unwrap();
+        let text = format!(
+            "outputs = [{outputs}]\ninputs.x = '{ty}[{inputs}]'\n\
+             neurons.score = {{ kind = 'dense', inputs = ['x'], weights = {weights:?}, bias = {bias:?} }}\n\
+             neurons.fired = {{ kind = 'tlu', inputs = ['x'], weights = {weights:?}, bias = {bias:?} }}\n\
+             neurons.label = {{ kind = 'argmax', inputs = ['score'] }}",
+            bias = (0..rows).map(|_| rng.i32(-3..4)).collect_vec()
+        );
+        let spec = nngen_spec::parse(&text, "layer.toml").unwrap();
+        let effort = if seed % 7 == 0 { Effort::Normal } else { Effort::Low };
+        let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
+        assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn a_deep_pipeline_does_not_carry_early_products_through_its_stages() {
+    let neuron = |at: usize| {
+        let (next, weight) = (at + 1, at % 97 + 1);
+        format!(
+            "neurons.n{next} = {{ kind = 'dense', inputs = ['x', 'y', 'n{at}'], weights = [{weight}, -3, 2], scale = 0.125, output = 'u4' }}\n"
+        )
+    };
+    let text =
+        "outputs = ['n200']\ninputs = { x = 'u2', y = 'u4', n0 = 'u4' }\n".to_owned() + &(0..200).map(neuron).join("");
+    let spec = nngen_spec::parse(&text, "chain.toml").unwrap();
+    let options = Options { timing: Timing::Clock(150.0), effort: Effort::Low, ..Options::default() };
+    let manifest = assert_matches_reference(&spec, &options, 8, "chain");
+    assert!(manifest.estimated_cells < 50 * manifest.latency as usize, "{manifest:?}");
+}
+
+#[test]
+fn a_tall_heap_is_not_added_one_bit_after_another() {
+    let mut rng = Rng::with_seed(0);
+    let factors = |rng: &mut Rng| (0..3).map(|_| format!("'x[{}]'", rng.u8(..64))).join(", ");
+    let terms = (0..3000).map(|_| format!("[{}, {}]", rng.choice([-1, 1]).unwrap(), factors(&mut rng))).join(", ");
+    for (input, neuron) in [
+        ("bit[64]", format!("kind = 'kobylarz-bradley', terms = [{terms}]")),
+        ("u4[1000]", format!("kind = 'tlu', inputs = ['x'], weights = {:?}, threshold = 7500", [1; 1000])),
+    ] {
+        let text = format!("outputs = ['y']\ninputs.x = '{input}'\nneurons.y = {{ {neuron} }}");
+        let options = Options { effort: Effort::Low, ..Options::default() };
+        let manifest = assert_matches_reference(&nngen_spec::parse(&text, "tall.toml").unwrap(), &options, 20, input);
+        assert!(manifest.estimated_mhz > 3.0, "{input}: {} MHz", manifest.estimated_mhz);
+    }
+}
+
+/// A change here is a change in every user's circuit: measure it, and then update the figures in docs/benchmarks.md.
+#[test]
+fn the_workloads_take_the_recorded_cells() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../bench");
+    let recorded = std::fs::read_to_string(root.join("cells.csv")).unwrap();
+    let mut found = vec!["workload,combinational,at 100 MHz with low effort".to_owned()];
+    for name in recorded.lines().skip(1).map(|line| line.split(',').next().unwrap()) {
+        let spec = nngen_spec::load(root.join(format!("workloads/{name}.toml"))).unwrap();
+        let cells =
+            [(Timing::Combinational, Effort::Normal), (Timing::Clock(100.0), Effort::Low)].map(|(timing, effort)| {
+                assert_matches_reference(&spec, &Options { timing, effort, ..Options::default() }, 40, name)
+                    .estimated_cells
+            });
+        found.push(format!("{name},{},{}", cells[0], cells[1]));
+    }
+    assert!(found.len() > 10 && recorded.lines().eq(&found), "bench/cells.csv would now be:\n{}", found.join("\n"));
+}
