@@ -14,6 +14,7 @@
 
 mod check;
 mod error;
+mod host;
 mod keyword;
 pub mod limits;
 mod model;
@@ -29,6 +30,7 @@ mod types;
 mod write;
 
 pub use error::{Error, explain_toml};
+pub use host::*;
 pub use keyword::Keyword;
 pub use model::*;
 pub use names::{Names, is_legal_name, legal_name, nearest};

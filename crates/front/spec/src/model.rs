@@ -1,8 +1,6 @@
 //! What a spec means, with every default filled in and every reference resolved.
 
-use std::sync::Arc;
-
-use crate::{Int, Number};
+use crate::{Column, Decode, Int, Number};
 
 /// A network as it is put together, before any check. [`Spec::new`](crate::Spec::new) checks it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -164,66 +162,4 @@ pub enum Fires {
     AtMost,
     Below,
     Equal,
-}
-
-/// How a raw column of a table becomes one element of an input.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Column {
-    pub source: ColumnSource,
-    pub encoding: Encoding,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum ColumnSource {
-    /// The column of this name; `occurrence` counts earlier columns with the same name.
-    Name { name: String, occurrence: usize },
-    /// Counted from 1, in a table without a header.
-    Number(usize),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Encoding {
-    /// The cell as it is: an integer, or yes/no or true/false for a bit.
-    Plain,
-    /// `raw * scale + offset`, rounded. Outside `clamp` it saturates; without `clamp` it must fit the type.
-    Scaled { scale: Number, offset: Number, rounding: Rounding, clamp: Option<(Int, Int)> },
-    /// 1 where the number is at least this; otherwise 0, or -1 if bipolar.
-    AtLeast(Number),
-    /// `first`, plus how many of the ascending thresholds the number meets or exceeds.
-    Steps { first: Int, thresholds: Arc<[Number]> },
-    /// 1 where the cell is this category.
-    Is(String),
-}
-
-/// The ways in which trainers round a number to an integer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rounding {
-    HalfEven,
-    HalfUp,
-    HalfAwayFromZero,
-    HalfTowardZero,
-    Floor,
-    Ceiling,
-    AwayFromZero,
-    TowardZero,
-}
-
-/// How an output is shown in a table.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Decode {
-    /// `value * scale + offset`, one of each an element.
-    Scaled { scale: Vec<Number>, offset: Vec<Number> },
-    /// The value picks a class, shown in the column `column`.
-    Classes { column: String, classes: Vec<String> },
-    /// The bit stands for one class. Outputs with the same `column` share it: it shows the one class that fires.
-    OneOf { column: String, classes: Vec<String> },
-}
-
-/// The rows that a spec was trained on, kept so that more training forgets none. Only training reads them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Training {
-    pub inputs: Vec<ColumnSource>,
-    pub targets: Vec<ColumnSource>,
-    /// A table with a header and semicolons: the columns of `inputs`, then those of `targets`.
-    pub rows: String,
 }
