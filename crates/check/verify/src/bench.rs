@@ -66,7 +66,7 @@ impl<'a> Bench<'a> {
         let scratch = Scratch::new()?;
         let job = self.simulator(&["--trace", "--trace-depth", depth, "--trace-max-width", "65536"])?;
         self.feed(job.arg(scratch.join("waveform.vcd")).arg(first.to_string()))?;
-        nngen_tools::write_file(path, scratch.read("waveform.vcd")?, &[])
+        nngen_tools::write_file(path, scratch.read("waveform.vcd")?, [""; 0])
     }
 
     fn simulator(&self, flags: &[&str]) -> Result<Job, nngen_tools::Error> {

@@ -3,14 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
-
-use crate::Error;
+use crate::{Error, system};
 
 pub(crate) struct Litter {
-    pub groups: Vec<Pid>,
+    /// The process id of each running tool, which stands for its children too.
+    pub groups: Vec<u32>,
     pub paths: Vec<PathBuf>,
 }
 
@@ -22,14 +19,14 @@ pub(crate) fn litter() -> MutexGuard<'static, Litter> {
 }
 
 impl Litter {
-    pub fn kill(&mut self, group: Pid) {
-        // The group is already gone if all its processes have ended.
-        let _ = rustix::process::kill_process_group(group, Signal::KILL);
-        self.groups.retain(|&other| other != group);
+    pub fn kill(&mut self, group: u32) {
+        if self.groups.extract_if(.., |other| *other == group).count() > 0 {
+            system::kill_group(group);
+        }
     }
 
     pub fn remove(&mut self, path: &Path) {
-        // So is a path that was renamed into place. A dying tool can add a file to a folder that is being emptied.
+        // A path that was renamed into place is gone. A dying tool can add a file to a folder that is being emptied.
         for _ in 0..3 {
             let _ = std::fs::remove_file(path).or_else(|_| std::fs::remove_dir_all(path));
         }
@@ -51,33 +48,7 @@ pub fn clean_up() {
 
 /// Makes an interrupt clean up before it ends the process. A program calls this once, at its start.
 pub fn clean_up_on_signals() -> std::io::Result<()> {
-    let caught = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ].into_iter().filter(|&signal| !is_ignored(signal));
-    let mut signals = signal_hook::iterator::Signals::new(caught)?;
-    std::thread::Builder::new().stack_size(1 << 18).spawn(move || {
-        // Once SIGXFSZ is caught, a write past the limit on file size fails like any other.
-        if let Some(signal) = signals.forever().find(|&signal| signal != SIGXFSZ) {
-            clean_up();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    })?;
-    Ok(())
-}
-
-/// A signal that `nohup` has turned off stays off.
-fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and without a new action the call only reads the present one.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
-    }
-}
-
-/// Whether the reader of the standard output has gone, as `head` does.
-pub fn stdout_is_closed() -> bool {
-    let stdout = std::io::stdout();
-    let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
-    rustix::event::poll(&mut watched, Some(&Timespec::default())).is_ok()
-        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+    system::before_interrupt(clean_up)
 }
 
 /// A folder that is removed when dropped, or on an interrupt.

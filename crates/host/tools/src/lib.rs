@@ -4,15 +4,17 @@ pub mod cache;
 mod cleanup;
 mod files;
 mod process;
+mod system;
 mod tool;
 mod verilator;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use cleanup::{Scratch, clean_up, clean_up_on_signals, stdout_is_closed};
+pub use cleanup::{Scratch, clean_up, clean_up_on_signals};
 pub use files::{Outputs, Staged, write_file};
 pub use process::{Job, Running};
+pub use system::stdout_is_closed;
 pub use tool::Tool;
 pub use verilator::{Simulator, Speed};
 
@@ -28,6 +30,10 @@ pub enum Error {
     TimedOut { program: String, limit: Duration, log: String },
     #[error("{} is an input of this command and would be overwritten; choose another output path", .0.display())]
     WouldOverwriteInput(PathBuf),
+    #[error("{} would take two outputs of this command; give each its own path", .0.display())]
+    WrittenTwice(PathBuf),
+    #[error("{} is read-only; make it writable, or choose another output path", .0.display())]
+    ReadOnly(PathBuf),
     #[error("cannot {action} {}: {cause}", .path.display())]
     Io { action: &'static str, path: PathBuf, cause: std::io::Error },
 }

@@ -3,15 +3,12 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Seek};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::process::Pid;
-
-use crate::Error;
 use crate::cleanup::litter;
+use crate::{Error, system};
 
 pub struct Job {
     command: Command,
@@ -31,7 +28,7 @@ pub struct Running {
 impl Job {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
         let mut command = Command::new(program);
-        command.stdin(Stdio::null()).process_group(0);
+        system::start_group(command.stdin(Stdio::null()));
         Self { command, limit: Duration::MAX, stdout: None }
     }
 
@@ -80,7 +77,7 @@ impl Job {
         self.command.stdout(stdout).stderr(log.try_clone().map_err(&no_log)?);
         let mut litter = litter();
         let child = self.command.spawn().map_err(Error::io("run", &path))?;
-        litter.groups.push(Pid::from_child(&child));
+        litter.groups.push(child.id());
         let program = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Running { child, program, log, limit: self.limit, started: Instant::now() })
     }
@@ -104,7 +101,7 @@ impl Running {
                 status => break status,
             }
         };
-        litter().kill(Pid::from_child(&self.child));
+        litter().kill(self.child.id());
         let mut bytes = Vec::new();
         let read = self.log.rewind().and_then(|()| self.log.read_to_end(&mut bytes));
         read.map_err(Error::io("read the log of", self.program.as_ref()))?;
@@ -119,7 +116,7 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        litter().kill(Pid::from_child(&self.child));
+        litter().kill(self.child.id());
         let _ = self.child.wait();
     }
 }

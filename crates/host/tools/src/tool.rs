@@ -1,6 +1,5 @@
 //! The outside programs, and where they are.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -87,12 +86,5 @@ impl Tool {
 }
 
 fn locate(program: &Path) -> Option<PathBuf> {
-    let runs =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    let found = if program.components().count() > 1 {
-        Some(program.to_owned()).filter(runs)
-    } else {
-        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(runs)
-    };
-    std::path::absolute(found?).ok()
+    std::path::absolute(which::which(program).ok()?).ok()
 }
