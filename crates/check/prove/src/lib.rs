@@ -28,6 +28,8 @@ use self::verilog::{Circuit, Modules, Role, unpipeline};
 
 /// The most input bits of a circuit that comes without a certificate.
 const MOST_UNAIDED_BITS: usize = 28;
+/// Yosys takes a few kilobytes for each.
+const MOST_PORT_BITS: usize = 1 << 17;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -56,7 +58,12 @@ impl Failure {
 
 /// What puts a design with this manifest beyond any proof here, if anything does.
 pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
+    let bits = manifest.ports.input_bits() + manifest.ports.output_bits();
     let (part, reason) = match manifest.options.interface {
+        _ if bits > MOST_PORT_BITS => {
+            let reason = format!("they have {bits} bits, and the limit is {MOST_PORT_BITS}");
+            return Some(Gap { part: "the inputs and outputs".into(), reason });
+        }
         _ if manifest.interval > 1 => ("the folded datapath", "only circuits that take a sample every cycle"),
         Interface::Serial | Interface::Axis => ("the streaming interface", "only circuits with parallel ports"),
         Interface::Parallel => return None,
@@ -67,7 +74,9 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
 /// Without a certificate, only a small circuit without state can be proved.
 pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) -> Result<Verdict, Error> {
     let too_large = || design.too_large_to_check().map(|reason| Failure::in_verilog(reason).gap);
-    if let Some(gap) = out_of_reach(&design.manifest).or_else(too_large) {
+    let ambiguous =
+        || nngen_subset::check(&design.verilog).err().map(|refusal| Failure::in_verilog(refusal.to_string()).gap);
+    if let Some(gap) = out_of_reach(&design.manifest).or_else(too_large).or_else(ambiguous) {
         return Ok(Verdict::NotProved(gap));
     }
     let (modules, none) = (Modules::read(&design.verilog)?, Certificate::default());

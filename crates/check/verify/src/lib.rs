@@ -20,6 +20,9 @@ use bench::Bench;
 pub use mismatch::{Difference, Mismatch, Value};
 pub use samples::{Coverage, EXHAUSTIVE_BITS};
 
+/// A few hundred samples of this size must fit in memory.
+const MOST_PORT_BITS: usize = 1 << 18;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -28,8 +31,10 @@ pub enum Error {
     Mismatch(Box<Mismatch>),
     #[error("the simulation ended before its last cycle:\n{0}")]
     EndedEarly(String),
-    #[error("the Verilog is too large to simulate: {0}")]
+    #[error("the design is too large to simulate: {0}")]
     TooLarge(String),
+    #[error("{0}")]
+    Ambiguous(#[from] nngen_subset::Refusal),
 }
 
 /// What to check, beyond what is always checked.
@@ -59,9 +64,13 @@ pub struct Report {
 
 /// Holds the design's Verilog to the spec, and to the timing in its manifest, on every cycle.
 pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error> {
-    if let Some(reason) = design.too_large_to_check() {
+    let bits = design.manifest.ports.input_bits() + design.manifest.ports.output_bits();
+    let too_wide = || format!("its inputs and outputs have {bits} bits, and the limit is {MOST_PORT_BITS}");
+    if let Some(reason) = design.too_large_to_check().or((bits > MOST_PORT_BITS).then(too_wide)) {
         return Err(Error::TooLarge(reason));
     }
+    // Nothing in the subset reads another file, so the key covers all that Verilator sees.
+    nngen_subset::check(&design.verilog)?;
     let mut fresh = None;
     let entry = cache::entry("verified", &key(spec, design, plan)?, |entry| {
         let report = fresh.insert(simulate(spec, design, plan)?);

@@ -75,6 +75,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             "cannot simulate {} (design.v below); it needs a module `{name}` with the ports that these options give",
             path.display()
         )),
+        (Err(Error::Ambiguous(refusal)), Some(path)) => {
+            Err(refusal).context(format!("cannot verify {}", path.display()))
+        }
         (outcome, _) => Ok(outcome.map(drop)?),
     }
 }

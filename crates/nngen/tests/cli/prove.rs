@@ -66,7 +66,7 @@ fn a_file_is_proved_until_it_has_a_fault_on_one_input() {
     assert_eq!((output.status.code(), &refutation["cycles"][0]["inputs"]["x"][3]), (Some(1), &"4".into()));
 
     sandbox.write("out/wide.v", "module wide (");
-    assert!(sandbox.fails(&prove).contains("Yosys cannot read out/wide.v"));
+    assert!(sandbox.fails(&prove).contains("not proved: the Verilog: line 1: "));
     sandbox.write("out/wide.v", "module other (output y); assign y = 0; endmodule");
     assert!(sandbox.fails(&prove).contains("not proved: the Verilog: it has no module `wide`"));
 }
