@@ -15,7 +15,7 @@ pub fn write_file(
     contents: impl AsRef<[u8]>,
     inputs: impl IntoIterator<Item: AsRef<Path>>,
 ) -> Result<(), Error> {
-    let mut outputs = Outputs::protecting(inputs);
+    let mut outputs = Outputs::apart_from(inputs);
     outputs.add(path, contents)?;
     outputs.commit()
 }
@@ -39,9 +39,13 @@ pub struct Staged {
 
 impl Outputs {
     /// `inputs` are all the files that the command reads, but for its standard input.
-    pub fn protecting(inputs: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+    pub fn apart_from(inputs: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         let inputs = inputs.into_iter().map(|path| path.as_ref().to_owned()).collect();
         Self { inputs, staged: Vec::new(), stale: Vec::new() }
+    }
+
+    pub fn protecting(inputs: &[&Path]) -> Self {
+        Self::apart_from(inputs)
     }
 
     /// Starts a file of the set, for writing bit by bit.
@@ -186,7 +190,7 @@ mod tests {
     fn a_set_that_fails_changes_nothing() {
         let folder = Scratch::new().unwrap();
         folder.write("a.v", "old").unwrap();
-        let mut outputs = Outputs::protecting([""; 0]);
+        let mut outputs = Outputs::apart_from([""; 0]);
         outputs.add(&folder.join("a.v"), "new").unwrap();
         let full = outputs.add("/dev/full".as_ref(), "new").unwrap_err();
         assert!(full.to_string().starts_with("cannot write /dev/full: No space left"), "{full}");
@@ -212,7 +216,7 @@ mod tests {
     fn two_outputs_cannot_share_a_file() {
         let folder = Scratch::new().unwrap();
         std::os::unix::fs::symlink(".", folder.join("here")).unwrap();
-        let mut outputs = Outputs::protecting([""; 0]);
+        let mut outputs = Outputs::apart_from([""; 0]);
         outputs.add(&folder.join("net.toml"), "spec").unwrap();
         for name in ["net.toml", "here/net.toml", "not-yet/../net.toml"] {
             assert!(matches!(outputs.add(&folder.join(name), "plot"), Err(Error::WrittenTwice(_))), "{name}");
@@ -227,7 +231,7 @@ mod tests {
         let mut permissions = path.metadata().unwrap().permissions();
         permissions.set_readonly(true);
         fs::set_permissions(&path, permissions).unwrap();
-        let mut outputs = Outputs::protecting([""; 0]);
+        let mut outputs = Outputs::apart_from([""; 0]);
         assert!(matches!(outputs.add(&path, "new"), Err(Error::ReadOnly(_))));
         assert!(matches!(outputs.remove(&path), Err(Error::ReadOnly(_))));
     }
@@ -240,7 +244,7 @@ mod tests {
             for run in 0..4 {
                 let (folder, names) = (&folder, &names);
                 scope.spawn(move || {
-                    let mut outputs = Outputs::protecting([""; 0]);
+                    let mut outputs = Outputs::apart_from([""; 0]);
                     names.iter().for_each(|name| outputs.add(&folder.join(name), [run]).unwrap());
                     outputs.commit().unwrap();
                 });
