@@ -18,6 +18,8 @@ pub enum Excess {
         "its activation needs a table of more than {limit} steps; give it a narrower `output` or a smaller `scale`"
     )]
     Steps { limit: usize },
+    #[error("with it, unrolled windows take more than {limit} products; fold the circuit, or use smaller layers")]
+    Products { limit: usize },
     #[error("comparing its states takes more than {limit} cells; use fewer rows, or fewer or narrower inputs")]
     Comparisons { limit: usize },
     #[error("its powers take more than {limit} cells; use a lower `order`, or fewer or narrower inputs")]

@@ -43,7 +43,7 @@ fn title(spec: &Spec, (id, index): (SignalId, usize), drive: &Drive) -> String {
     let kind = match signal.as_neuron() {
         _ if matches!(drive, Drive::Past { .. }) => return "Earlier samples".to_owned(),
         None => return format!("Input {}", signal.name),
-        Some(Neuron::Dense(layer)) => format!("dense, {}", layer.activation.word()),
+        Some(Neuron::Dense(layer)) => format!("dense, {}", layer.finish.activation.word()),
         Some(Neuron::Discrete(layer)) => format!("discrete, {}", layer.statistic.word()),
         Some(neuron) => neuron.kind().to_owned(),
     };

@@ -27,9 +27,9 @@ impl Schedule {
     }
 }
 
-/// The neurons, each after those whose form it needs: the `dense` ones without an output type, which form no loop.
+/// The neurons, each after those whose form it needs: those with a finish but no output type, which form no loop.
 pub fn by_form(spec: &Spec) -> Vec<SignalId> {
-    let is_open = |id| matches!(spec.signal(id).as_neuron(), Some(Neuron::Dense(dense)) if dense.output.is_none());
+    let is_open = |id| spec.signal(id).declared_type().is_none();
     let order = sorted(spec, edges(spec).into_iter().filter(|&(from, _)| is_open(from)));
     order.into_iter().filter(|&id| spec.signal(id).as_neuron().is_some()).collect()
 }

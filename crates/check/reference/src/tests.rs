@@ -41,6 +41,27 @@ impl Definition<'_> {
         total(self.read(&sums.inputs).into_iter().zip(&sums.weights[row]).map(|(x, w)| x * w)) + &sums.bias[row]
     }
 
+    fn polynomial(&self, terms: &[Term]) -> Number {
+        let active = terms.iter().filter(|term| self.read(&term.bits).iter().all(Number::is_one));
+        total(active.map(|term| term.weight.clone()))
+    }
+
+    /// One channel's values in a window, cut from a padded copy of the whole map.
+    fn window(&self, windows: &Windows, window: usize, channel: usize, pad_value: Option<&Int>) -> Vec<Number> {
+        let [down, across] = windows.plane();
+        let mut padded = vec![vec![pad_value.cloned().map(Number::from); across.padded_size()]; down.padded_size()];
+        for (place, value) in self.read(&windows.inputs).into_iter().skip(channel).step_by(windows.channels).enumerate()
+        {
+            padded[down.padding[0] + place / across.size][across.padding[0] + place % across.size] = Some(value);
+        }
+        let (top, left) = (window / across.windows() * down.stride, window % across.windows() * across.stride);
+        let rows = padded[top..].iter().step_by(down.dilation).take(down.kernel);
+        rows.flat_map(|row| row[left..].iter().step_by(across.dilation).take(across.kernel))
+            .flatten()
+            .cloned()
+            .collect()
+    }
+
     fn fire(&self, neuron: &Neuron, row: usize) -> Number {
         let bit = |set: bool| Number::from(u8::from(set));
         match neuron {
@@ -49,19 +70,36 @@ impl Definition<'_> {
             Neuron::McCullochPitts(n) => {
                 bit(total(self.read(&n.excitatory)) >= n.threshold && total(self.read(&n.inhibitory)).is_zero())
             }
-            Neuron::KobylarzBradley(n) => {
-                let active = n.terms.iter().filter(|term| self.read(&term.bits).iter().all(Number::is_one));
-                bit(n.fires.accepts(total(active.map(|term| term.weight.clone())).cmp(&n.threshold)))
-            }
+            Neuron::KobylarzBradley(n) => bit(n.fires.accepts(self.polynomial(&n.terms).cmp(&n.threshold))),
             Neuron::Discrete(n) => {
                 let shifted = self.read(&n.inputs).into_iter().zip(&n.shifts[row]).map(|(x, shift)| x + shift);
                 let states = shifted.chain(n.reference.iter().map(|r| r[row].clone().into())).collect();
                 bit(n.fires.accepts(compare(n.statistic, states, &n.threshold[row])))
             }
-            Neuron::Dense(n) => {
-                let value = activate(&n.activation, row, self.sum(&n.sums, row)) * &n.scale[row];
-                let rounded = |ty: Type| Rounding::from(n.round).apply(&value).clamp(ty.low(), ty.high()).into();
-                n.output.map_or(value.clone(), rounded)
+            Neuron::Dense(n) => finish(&n.finish, row, self.sum(&n.sums, row)),
+            Neuron::Score(n) => finish(&n.finish, 0, self.polynomial(&n.terms)),
+            Neuron::Conv(n) => {
+                let (filter, depth) = (row % n.weights.len(), n.windows.channels / n.groups);
+                let first = filter * n.groups / n.weights.len() * depth;
+                let products = (0..depth).flat_map(|k| {
+                    let values = self.window(&n.windows, row / n.weights.len(), first + k, Some(&n.pad_value));
+                    values.into_iter().zip(n.weights[filter][k..].iter().step_by(depth)).map(|(x, w)| x * w)
+                });
+                finish(&n.finish, filter, total(products) + &n.bias[filter])
+            }
+            Neuron::Pool(n) => {
+                let channel = row % n.windows.channels;
+                let values = self.window(&n.windows, row / n.windows.channels, channel, n.pad_value());
+                let level = match n.pooling {
+                    Pooling::Max => values.into_iter().max().unwrap(),
+                    Pooling::Average { .. } => total(values.clone()) / Int::from(values.len()),
+                };
+                finish(&n.finish, channel, level + &n.bias[channel])
+            }
+            Neuron::Add(n) => {
+                let channel = row % n.channels();
+                let terms = n.operands.iter().map(|operand| operand.term(channel, &self.read(&operand.inputs)[row]));
+                finish(&n.finish, channel, total(terms) + &n.bias[channel])
             }
             Neuron::Argmax(refs) => {
                 let values = self.read(refs);
@@ -73,6 +111,10 @@ impl Definition<'_> {
 
 fn total(values: impl IntoIterator<Item = Number>) -> Number {
     values.into_iter().fold(Number::ZERO, |sum, value| sum + value)
+}
+
+fn finish(finish: &Finish, channel: usize, sum: Number) -> Number {
+    finish.quantize(channel, &(activate(&finish.activation, channel, sum) * &finish.scale[channel]))
 }
 
 fn activate(activation: &Activation, row: usize, sum: Number) -> Number {
@@ -134,8 +176,8 @@ fn random_row(spec: &Spec, rng: &mut fastrand::Rng) -> Vec<Int> {
 
 #[test]
 fn random_specs_follow_the_definitions_in_steps_in_batches_and_in_every_word() {
-    for seed in 0..300 {
-        let spec = random::spec(seed);
+    for seed in 0..500 {
+        let spec = if seed < 250 { random::spec(seed) } else { random::shaped_spec(seed) };
         let mut rng = fastrand::Rng::with_seed(seed);
         let rows: Vec<Vec<Int>> = (0..140).map(|_| random_row(&spec, &mut rng)).collect();
         let (mut definition, mut reference) = (Definition { spec: &spec, rows: Vec::new() }, Reference::new(&spec));

@@ -1,6 +1,6 @@
 //! The integer types in which a network can be computed.
 
-use std::ops::{Add, AddAssign, Mul, Shr, Sub};
+use std::ops::{Add, AddAssign, Mul, Shl, Shr, Sub};
 
 use dashu_int::ops::DivEuclid;
 use nngen_spec::Int;
@@ -22,6 +22,7 @@ pub trait Word:
     + AddAssign
     + Sub<Output = Self>
     + Mul<Output = Self>
+    + Shl<usize, Output = Self>
     + Shr<usize, Output = Self>
     + DivEuclid<Output = Self>
 {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Activation, Fires, Neuron, Round, Rounding, Statistic};
+use crate::{Activation, Fires, Neuron, Pooling, Round, Rounding, Statistic};
 
 /// A choice among fixed words.
 pub trait Keyword: Copy + PartialEq + 'static {
@@ -27,22 +27,49 @@ macro_rules! keywords {
 }
 
 keywords!(Fires: ">=" => AtLeast, ">" => Above, "<=" => AtMost, "<" => Below, "==" => Equal);
-keywords!(Round: "floor" => Floor, "nearest" => Nearest);
+keywords!(Round: "floor" => Floor, "nearest" => Nearest, "half-away-from-zero" => HalfAwayFromZero,
+    "double" => Double);
 keywords!(Rounding: "nearest" => HalfUp, "half-even" => HalfEven, "half-away-from-zero" => HalfAwayFromZero,
     "half-toward-zero" => HalfTowardZero, "floor" => Floor, "ceiling" => Ceiling, "away-from-zero" => AwayFromZero,
     "toward-zero" => TowardZero);
 
+/// The values of the key `kind`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Tlu,
+    McCullochPitts,
+    KobylarzBradley,
+    Discrete,
+    Dense,
+    Argmax,
+    Conv,
+    MaxPool,
+    AveragePool,
+    Add,
+}
+
+keywords!(Kind: "tlu" => Tlu, "mcculloch-pitts" => McCullochPitts, "kobylarz-bradley" => KobylarzBradley,
+    "discrete" => Discrete, "dense" => Dense, "argmax" => Argmax, "conv" => Conv, "max-pool" => MaxPool,
+    "average-pool" => AveragePool, "add" => Add);
+
 impl Neuron {
     /// The value of `kind`.
     pub fn kind(&self) -> &'static str {
-        match self {
-            Self::Tlu(_) => "tlu",
-            Self::McCullochPitts(_) => "mcculloch-pitts",
-            Self::KobylarzBradley(_) => "kobylarz-bradley",
-            Self::Discrete(_) => "discrete",
-            Self::Dense(_) => "dense",
-            Self::Argmax(_) => "argmax",
-        }
+        let kind = match self {
+            Self::Tlu(_) => Kind::Tlu,
+            Self::McCullochPitts(_) => Kind::McCullochPitts,
+            Self::KobylarzBradley(_) | Self::Score(_) => Kind::KobylarzBradley,
+            Self::Discrete(_) => Kind::Discrete,
+            Self::Dense(_) => Kind::Dense,
+            Self::Argmax(_) => Kind::Argmax,
+            Self::Conv(_) => Kind::Conv,
+            Self::Pool(pool) => match pool.pooling {
+                Pooling::Max => Kind::MaxPool,
+                Pooling::Average { .. } => Kind::AveragePool,
+            },
+            Self::Add(_) => Kind::Add,
+        };
+        kind.word()
     }
 }
 

@@ -14,8 +14,10 @@
 
 mod check;
 mod error;
+mod finish;
 mod host;
 mod keyword;
+mod layers;
 pub mod limits;
 mod model;
 mod names;
@@ -30,14 +32,18 @@ mod types;
 mod write;
 
 pub use error::{Error, explain_toml};
+pub use finish::Nudges;
 pub use host::*;
 pub use keyword::Keyword;
+use keyword::Kind;
+pub use layers::{Affine, Tap, transposed};
 pub use model::*;
 pub use names::{Names, is_legal_name, legal_name, nearest};
 pub use number::{NumberError, common_step, exact_float, format_number, parse_number};
 pub use phrase::{counted, listed, quoted};
 pub use read::{load, parse};
 pub use spec::Spec;
+pub use write::Files;
 
 /// The JSON Schema of specs, for editors.
 pub const SCHEMA: &str = include_str!("../schema.json");

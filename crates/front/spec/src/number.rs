@@ -3,7 +3,7 @@
 use dashu_int::UBig;
 use dashu_int::ops::{BitTest, Gcd, UnsignedAbs};
 
-use crate::{Int, Number, Round, Rounding, limits};
+use crate::{Int, Number, Rounding, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum NumberError {
@@ -112,14 +112,5 @@ impl Rounding {
             Self::TowardZero => negative,
         };
         floor + u8::from(up)
-    }
-}
-
-impl From<Round> for Rounding {
-    fn from(round: Round) -> Self {
-        match round {
-            Round::Floor => Self::Floor,
-            Round::Nearest => Self::HalfUp,
-        }
     }
 }

@@ -2,9 +2,11 @@
 
 use std::cmp::Ordering;
 
-use itertools::Either;
+use itertools::{Either, Itertools};
 
-use crate::{Dense, Discrete, Fires, Network, Neuron, Number, Ref, Signal, SignalId, Source, Tlu, Type};
+use crate::layers::elements;
+use crate::{Add, Conv, Dense, Discrete, Finish, Fires, KobylarzBradley, Network, Neuron, Number, Pool, Ref, Score};
+use crate::{Signal, SignalId, Source, Tlu, Type, Window, limits};
 
 impl Network {
     pub fn push(&mut self, signal: Signal) -> SignalId {
@@ -35,19 +37,35 @@ impl Network {
 impl Signal {
     /// An input with the default `initial`; a vector if it has a `count`.
     pub fn input(name: impl Into<String>, ty: Type, count: Option<usize>) -> Self {
-        Self::new(name.into(), count.is_some(), count.unwrap_or(1), Source::Input { ty, columns: None })
+        Self::shaped_input(name, ty, count.as_slice())
     }
 
-    /// A neuron with the default `initial`; a vector if it has several rows.
+    /// An input with the default `initial`; a single value if the shape is empty.
+    pub fn shaped_input(name: impl Into<String>, ty: Type, shape: &[usize]) -> Self {
+        Self::new(name.into(), shape, Source::Input { ty, columns: None })
+    }
+
+    /// A neuron with the default `initial`; a vector if it has several rows, or a shape.
     pub fn neuron(name: impl Into<String>, neuron: Neuron) -> Self {
-        let rows = neuron.rows();
-        Self::new(name.into(), rows != 1, rows, Source::Neuron { neuron, decode: None })
+        Self::new(name.into(), &neuron.shape(), Source::Neuron { neuron, decode: None })
     }
 
-    fn new(name: String, is_vector: bool, len: usize, source: Source) -> Self {
-        let mut signal = Self { name, is_vector, initial: Vec::new(), source };
-        signal.initial = vec![signal.default_initial(); len];
-        signal
+    fn new(name: String, shape: &[usize], source: Source) -> Self {
+        let mut signal = Self { name, is_vector: false, inner_shape: Vec::new(), initial: Vec::new(), source };
+        // One element past the limit is enough for the checks to refuse it.
+        signal.initial = vec![signal.default_initial(); elements(shape.iter().copied()).min(limits::ELEMENTS + 1)];
+        signal.with_shape(shape)
+    }
+
+    /// The same elements in a shape that has as many.
+    pub fn with_shape(self, shape: &[usize]) -> Self {
+        Self { is_vector: !shape.is_empty(), inner_shape: shape.iter().skip(1).copied().collect(), ..self }
+    }
+
+    /// The size of each axis; empty for a single value.
+    pub fn shape(&self) -> Vec<usize> {
+        let first = self.len() / elements(self.inner_shape.iter().copied()).max(1);
+        self.is_vector.then_some(first).into_iter().chain(self.inner_shape.iter().copied()).collect()
     }
 
     pub(crate) fn default_initial(&self) -> Number {
@@ -66,17 +84,24 @@ impl Signal {
         }
     }
 
-    /// The type of one element, unless the signal is a `dense` without `output`.
+    /// The type of one element, unless the signal has a finish without `output`.
     pub fn declared_type(&self) -> Option<Type> {
         match &self.source {
             Source::Input { ty, .. } => Some(*ty),
             Source::Neuron { neuron, .. } => match neuron {
-                Neuron::Tlu(tlu) if tlu.bipolar => Some(Type::Bipolar),
-                Neuron::Dense(dense) => dense.output,
+                Neuron::Tlu(tlu) => Some(if tlu.bipolar { Type::Bipolar } else { Type::BIT }),
+                Neuron::McCullochPitts(_) | Neuron::KobylarzBradley(_) | Neuron::Discrete(_) => Some(Type::BIT),
                 Neuron::Argmax(inputs) => Some(Type::narrowest(&0.into(), &inputs.len().saturating_sub(1).into())),
-                _ => Some(Type::BIT),
+                Neuron::Dense(_) | Neuron::Score(_) | Neuron::Conv(_) | Neuron::Pool(_) | Neuron::Add(_) => {
+                    neuron.finish()?.output
+                }
             },
         }
+    }
+
+    /// A type with the signal's shape, as a spec spells it: `i8[49,10,1]`.
+    pub fn shaped_type(&self, element: impl std::fmt::Display) -> String {
+        if self.is_vector { format!("{element}[{}]", self.shape().iter().join(",")) } else { element.to_string() }
     }
 
     /// `x[3]`, or `x` if it is not a vector: also the element's column in a table.
@@ -90,17 +115,21 @@ impl Signal {
 }
 
 impl Neuron {
-    /// Everything that it reads, repeats included.
+    /// Everything that it reads, repeats included. Overlapping windows do not repeat their inputs.
     pub fn refs(&self) -> impl Iterator<Item = Ref> {
-        let (first, second): (&[Ref], &[Ref]) = match self {
-            Self::Tlu(tlu) => (&tlu.sums.inputs, &[]),
-            Self::Dense(dense) => (&dense.sums.inputs, &[]),
-            Self::Discrete(discrete) => (&discrete.inputs, &[]),
-            Self::Argmax(inputs) => (inputs, &[]),
-            Self::McCullochPitts(cell) => (&cell.excitatory, &cell.inhibitory),
-            Self::KobylarzBradley(cell) => return Either::Left(cell.terms.iter().flat_map(|term| &term.bits).copied()),
+        let lists: [&[Ref]; 2] = match self {
+            Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => [&sums.inputs, &[]],
+            Self::Discrete(Discrete { inputs, .. }) | Self::Argmax(inputs) => [inputs, &[]],
+            Self::Conv(Conv { windows, .. }) | Self::Pool(Pool { windows, .. }) => [&windows.inputs, &[]],
+            Self::McCullochPitts(cell) => [&cell.excitatory, &cell.inhibitory],
+            Self::KobylarzBradley(KobylarzBradley { terms, .. }) | Self::Score(Score { terms, .. }) => {
+                return Either::Left(Either::Left(terms.iter().flat_map(|term| &term.bits).copied()));
+            }
+            Self::Add(add) => {
+                return Either::Left(Either::Right(add.operands.iter().flat_map(|operand| &operand.inputs).copied()));
+            }
         };
-        Either::Right(first.iter().chain(second).copied())
+        Either::Right(lists[0].iter().chain(lists[1]).copied())
     }
 
     /// Replaces everything that it reads.
@@ -108,20 +137,88 @@ impl Neuron {
         let lists = match self {
             Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => vec![&mut sums.inputs],
             Self::Discrete(Discrete { inputs, .. }) | Self::Argmax(inputs) => vec![inputs],
+            Self::Conv(Conv { windows, .. }) | Self::Pool(Pool { windows, .. }) => vec![&mut windows.inputs],
             Self::McCullochPitts(cell) => vec![&mut cell.excitatory, &mut cell.inhibitory],
-            Self::KobylarzBradley(cell) => cell.terms.iter_mut().map(|term| &mut term.bits).collect(),
+            Self::KobylarzBradley(KobylarzBradley { terms, .. }) | Self::Score(Score { terms, .. }) => {
+                terms.iter_mut().map(|term| &mut term.bits).collect()
+            }
+            Self::Add(add) => add.operands.iter_mut().map(|operand| &mut operand.inputs).collect(),
         };
         lists.into_iter().flatten().for_each(|reference| *reference = map(*reference));
     }
 
     /// The number of values that it gives.
     pub fn rows(&self) -> usize {
+        elements(self.shape())
+    }
+
+    /// The shape of its values; empty for a single one.
+    pub fn shape(&self) -> Vec<usize> {
+        let layer = |rows: usize| Vec::from_iter((rows != 1).then_some(rows));
         match self {
-            Self::Tlu(tlu) => tlu.sums.weights.len(),
-            Self::Dense(dense) => dense.sums.weights.len(),
-            Self::Discrete(discrete) => discrete.shifts.len(),
-            _ => 1,
+            Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => layer(sums.weights.len()),
+            Self::Discrete(discrete) => layer(discrete.shifts.len()),
+            Self::McCullochPitts(_) | Self::KobylarzBradley(_) | Self::Score(_) | Self::Argmax(_) => Vec::new(),
+            Self::Conv(conv) => conv.windows.output_shape(conv.filters()),
+            Self::Pool(pool) => pool.windows.output_shape(pool.windows.channels),
+            Self::Add(add) => add.shape.clone(),
         }
+    }
+
+    /// What follows its sums, unless it gives bits or an index.
+    pub fn finish(&self) -> Option<&Finish> {
+        match self {
+            Self::Dense(Dense { finish, .. })
+            | Self::Score(Score { finish, .. })
+            | Self::Conv(Conv { finish, .. })
+            | Self::Pool(Pool { finish, .. })
+            | Self::Add(Add { finish, .. }) => Some(finish),
+            Self::Tlu(_) | Self::McCullochPitts(_) | Self::KobylarzBradley(_) | Self::Discrete(_) | Self::Argmax(_) => {
+                None
+            }
+        }
+    }
+
+    pub fn finish_mut(&mut self) -> Option<&mut Finish> {
+        match self {
+            Self::Dense(Dense { finish, .. })
+            | Self::Score(Score { finish, .. })
+            | Self::Conv(Conv { finish, .. })
+            | Self::Pool(Pool { finish, .. })
+            | Self::Add(Add { finish, .. }) => Some(finish),
+            Self::Tlu(_) | Self::McCullochPitts(_) | Self::KobylarzBradley(_) | Self::Discrete(_) | Self::Argmax(_) => {
+                None
+            }
+        }
+    }
+
+    /// The taps of all its windows over every channel that they read: the work of one sample. Other kinds have none.
+    pub fn window_products(&self) -> usize {
+        match self {
+            Self::Conv(conv) => elements([self.rows(), conv.weights.first().map_or(0, Vec::len)]),
+            Self::Pool(pool) => elements([self.rows(), pool.windows.area()]),
+            Self::Tlu(_)
+            | Self::McCullochPitts(_)
+            | Self::KobylarzBradley(_)
+            | Self::Discrete(_)
+            | Self::Dense(_)
+            | Self::Argmax(_)
+            | Self::Score(_)
+            | Self::Add(_) => 0,
+        }
+    }
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self { length: 1, stride: 1 }
+    }
+}
+
+impl Window {
+    /// Whether a sample, counted from 0 since reset, ends a window.
+    pub fn gives_result(self, sample: usize) -> bool {
+        (sample + 1).checked_sub(self.length).is_some_and(|start| start.is_multiple_of(self.stride))
     }
 }
 

@@ -1,10 +1,12 @@
 //! A checked network, and what checking it found out.
 
+use std::path::PathBuf;
+
 use crate::check::{self, Fault, Values};
-use crate::{Error, Network, Neuron, Number, SignalId, Training, Type};
+use crate::{Error, Files, Network, Neuron, Number, SignalId, Training, Type};
 
 /// A checked network. It dereferences to its [`Network`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Spec {
     network: Network,
     inputs: Vec<SignalId>,
@@ -12,6 +14,14 @@ pub struct Spec {
     values: Vec<Values>,
     history: Vec<usize>,
     training: Option<Training>,
+    files: Vec<PathBuf>,
+}
+
+/// Where a spec was read from is no part of what it means.
+impl PartialEq for Spec {
+    fn eq(&self, other: &Self) -> bool {
+        self.network == other.network && self.training == other.training
+    }
 }
 
 impl std::ops::Deref for Spec {
@@ -30,11 +40,20 @@ impl Spec {
     pub(crate) fn checked(network: Network, explain: impl FnOnce(Fault) -> Error) -> Result<Self, Error> {
         let check::Findings { order, values, history } = check::network(&network).map_err(explain)?;
         let inputs = network.ids().filter(|&id| network.signal(id).as_neuron().is_none()).collect();
-        Ok(Self { network, inputs, order, values, history, training: None })
+        Ok(Self { network, inputs, order, values, history, training: None, files: Vec::new() })
     }
 
     pub fn with_training(self, training: Option<Training>) -> Self {
         Self { training, ..self }
+    }
+
+    pub(crate) fn with_files(self, files: Vec<PathBuf>) -> Self {
+        Self { files, ..self }
+    }
+
+    /// Every file that was read for it: its own, and then those of its weights. None if it was built in memory.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     pub fn training(&self) -> Option<&Training> {
@@ -63,10 +82,16 @@ impl Spec {
     }
 
     /// The least and greatest value of one element by interval arithmetic, `initial` included.
-    /// A `dense` in a loop ranges over its whole type.
+    /// The elements of one channel share a range. A neuron in a loop ranges over its whole type.
     pub fn range(&self, id: SignalId, index: usize) -> (Number, Number) {
         let grid = self.values[id.0].element(index).with(&self.signal(id).initial[index]);
         (grid.low, grid.high)
+    }
+
+    /// The same without `initial`: the values that the element has now, rather than through `prev`.
+    pub fn present_range(&self, id: SignalId, index: usize) -> (&Number, &Number) {
+        let grid = self.values[id.0].element(index);
+        (&grid.low, &grid.high)
     }
 
     /// The greatest age at which `prev` reads the signal; 0 if it never does.
@@ -92,6 +117,11 @@ impl Spec {
 
     /// The spec as TOML, which [`parse`](crate::parse) reads back exactly.
     pub fn to_toml(&self) -> String {
-        crate::write::spec(self)
+        crate::write::spec(self, None).toml
+    }
+
+    /// The same, with large arrays in files to save beside it. Their names start with `stem`.
+    pub fn to_files(&self, stem: &str) -> Files {
+        crate::write::spec(self, Some(stem))
     }
 }

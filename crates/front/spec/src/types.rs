@@ -28,7 +28,7 @@ impl Type {
     pub fn high(self) -> Int {
         match self {
             Self::Bipolar => Int::ONE,
-            _ => self.low() + (Int::ONE << self.bits() as usize) - 1,
+            Self::Unsigned(_) | Self::Signed(_) => self.low() + (Int::ONE << self.bits() as usize) - 1,
         }
     }
 
@@ -70,7 +70,7 @@ impl FromStr for Type {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let width = |sign| {
-            let bits = crate::read::parse_count(text.strip_prefix(sign)?)?;
+            let bits = parse_count(text.strip_prefix(sign)?)?;
             Some(u32::try_from(bits).unwrap_or(u32::MAX))
         };
         match (text, width('u'), width('i')) {
@@ -81,4 +81,9 @@ impl FromStr for Type {
             _ => Err(format!("unknown type {}: the types are bit, bipolar, uN and iN", crate::quoted(text))),
         }
     }
+}
+
+/// Reads digits. A count that is too great to hold comes out as the greatest, to be refused by its own limit.
+pub(crate) fn parse_count(text: &str) -> Option<usize> {
+    (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().unwrap_or(usize::MAX))
 }

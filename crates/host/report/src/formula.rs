@@ -1,7 +1,10 @@
 //! A neuron as a line of mathematics.
 
+use std::cmp::Ordering;
+
 use itertools::Itertools;
-use nngen_spec::{Activation, Dense, Discrete, Fires, Neuron, Number, Ref, Round, Spec, Statistic, Sums};
+use nngen_spec::{Activation, Add, Affine, Discrete, Finish, Fires, Neuron, Number, Pool, Pooling, Ref, Round};
+use nngen_spec::{Spec, Statistic, Sums, Type};
 
 use crate::text::{grouped, list, number};
 
@@ -32,28 +35,75 @@ impl Formulas<'_> {
                 }
             }
             Neuron::Discrete(neuron) => compared(self.statistic(neuron, row), neuron.fires, &neuron.threshold[row]),
-            Neuron::Dense(dense) => self.dense(dense, row),
+            Neuron::Dense(dense) => self.finished(self.weighted(&dense.sums, row), &dense.finish, row),
+            Neuron::Score(score) => self.finished(
+                self.sum(score.terms.iter().map(|term| (&term.weight, &term.bits[..]))),
+                &score.finish,
+                row,
+            ),
+            Neuron::Conv(conv) => self.finished(self.affine(&conv.sum(row)), &conv.finish, row),
+            Neuron::Pool(pool) => self.finished(self.pooled(pool, row), &pool.finish, row),
+            Neuron::Add(add) => self.finished(self.added(add, row), &add.finish, row),
             Neuron::Argmax(reads) => format!("argmax({})", self.names(reads)),
         }
     }
 
-    fn dense(&self, dense: &Dense, row: usize) -> String {
-        let (sum, scale) = (self.weighted(&dense.sums, row), &dense.scale[row]);
-        let activated = match &dense.activation {
+    fn finished(&self, sum: String, finish: &Finish, element: usize) -> String {
+        let channel = element % finish.channels();
+        let scale = &finish.scale[channel];
+        let activated = match &finish.activation {
             Activation::Linear if scale.is_one() => sum,
             Activation::Linear => format!("({sum})"),
             Activation::LeakyRelu { slope } => format!("leaky-relu({sum}; slope {})", number(slope)),
             Activation::Staircase { thresholds } => {
-                format!("staircase({sum}; at {})", list(thresholds[row].iter().map(number), self.most))
+                format!("staircase({sum}; at {})", list(thresholds[channel].iter().map(number), self.most))
             }
-            other => format!("{}({sum})", other.word()),
+            plain @ (Activation::Relu | Activation::Sigmoid | Activation::Tanh) => format!("{}({sum})", plain.word()),
         };
         let scaled = if scale.is_one() { activated } else { format!("{}·{activated}", number(scale)) };
-        match (dense.output, dense.round) {
-            (None, _) => scaled,
-            (Some(ty), Round::Floor) => format!("{scaled}, rounded down and clamped to {ty}"),
-            (Some(ty), Round::Nearest) => format!("{scaled}, rounded and clamped to {ty}"),
+        let Some(ty) = finish.output else { return scaled };
+        let rounded = match finish.round {
+            Round::Floor => "rounded down",
+            Round::Nearest => "rounded",
+            Round::HalfAwayFromZero => "rounded with halves away from zero",
+            Round::Double => "rounded twice",
+        };
+        let zero_point = Number::from(finish.zero_point[channel].clone());
+        let moved = if zero_point.is_zero() { String::new() } else { format!(", moved by {}", number(&zero_point)) };
+        let clamped = match &finish.clamp {
+            _ if ty == Type::Bipolar => "made +1 if not negative, else −1".into(),
+            Some((low, high)) => {
+                format!("clamped from {} to {}", number(&low.clone().into()), number(&high.clone().into()))
+            }
+            None => format!("clamped to {ty}"),
+        };
+        format!("{scaled}, {rounded}{moved} and {clamped}")
+    }
+
+    fn affine(&self, sum: &Affine) -> String {
+        let terms = sum.terms.iter().map(|(read, weight)| (weight, std::slice::from_ref(read)));
+        self.sum(terms.chain([(&sum.constant, &[][..])]))
+    }
+
+    fn pooled(&self, pool: &Pool, element: usize) -> String {
+        match pool.pooling {
+            Pooling::Average { .. } => self.affine(&pool.mean(element)),
+            Pooling::Max => {
+                let greatest = format!("max({})", self.names(&pool.inputs_of(element)));
+                plus(greatest, &pool.bias[element % pool.windows.channels])
+            }
         }
+    }
+
+    fn added(&self, add: &Add, element: usize) -> String {
+        let channel = element % add.channels();
+        let terms = add.operands.iter().map(|operand| {
+            let (weight, input) = (&operand.weight[channel], &operand.inputs[element..=element]);
+            let Some(rescale) = &operand.rescale else { return self.sum([(weight, input)].into_iter()) };
+            let centred = plus(self.names(input), &-Number::from(rescale.zero_point.clone()));
+            format!("round({}·({centred}))", number(&(weight * &rescale.scale)))
+        });
+        plus(terms.collect_vec().join(" + ").replace("+ −", "− "), &add.bias[channel])
     }
 
     fn statistic(&self, neuron: &Discrete, row: usize) -> String {
@@ -90,6 +140,14 @@ impl Formulas<'_> {
 
     fn names(&self, reads: &[Ref]) -> String {
         list(reads.iter().map(|&read| self.spec.ref_name(read)), self.most)
+    }
+}
+
+fn plus(text: String, constant: &Number) -> String {
+    match constant.cmp(&Number::ZERO) {
+        Ordering::Less => format!("{text} − {}", number(&-constant)),
+        Ordering::Equal => text,
+        Ordering::Greater => format!("{text} + {}", number(constant)),
     }
 }
 

@@ -81,7 +81,20 @@ pub fn connections(spec: &Spec, element: Ref) -> Vec<(Ref, Option<&Number>)> {
             let excitatory = neuron.excitatory.iter().map(|&bit| (bit, Some(&EXCITES)));
             excitatory.chain(neuron.inhibitory.iter().map(|&bit| (bit, Some(&INHIBITS)))).collect()
         }
-        Some(neuron) => neuron.refs().map(|read| (read, None)).collect(),
+        Some(Neuron::Score(score)) => {
+            score.terms.iter().flat_map(|term| term.bits.iter().map(|&bit| (bit, Some(&term.weight)))).collect()
+        }
+        Some(Neuron::Conv(conv)) => {
+            let terms = conv.sum(row).terms.into_iter();
+            terms.filter(|(_, weight)| !weight.is_zero()).map(|(read, _)| (read, None)).collect()
+        }
+        Some(Neuron::Pool(pool)) => pool.inputs_of(row).into_iter().map(|read| (read, None)).collect(),
+        Some(Neuron::Add(add)) => add
+            .operands
+            .iter()
+            .map(|operand| (operand.inputs[row], Some(&operand.weight[row % add.channels()])))
+            .collect(),
+        Some(neuron @ (Neuron::Discrete(_) | Neuron::Argmax(_))) => neuron.refs().map(|read| (read, None)).collect(),
     };
     reads.retain(|(_, weight)| !weight.is_some_and(Number::is_zero));
     reads

@@ -88,7 +88,7 @@ pub fn facts(spec: &Spec, liveness: &Liveness, cells: &[(String, usize)]) -> (Ve
 /// `u4[3]`, or `fraction` for a value that is not rounded.
 pub fn type_of(spec: &Spec, id: SignalId, with_count: bool) -> String {
     let (signal, ty) = (spec.signal(id), spec.port_type(id).map_or("fraction".into(), |ty| ty.to_string()));
-    if with_count && signal.is_vector { format!("{ty}[{}]", signal.len()) } else { ty }
+    if with_count { signal.shaped_type(ty) } else { ty }
 }
 
 fn span((low, high): &(Number, Number)) -> String {

@@ -1,7 +1,7 @@
 //! What follows an engine's accumulators.
 
 use itertools::{Itertools, iproduct};
-use nngen_spec::{Activation, Dense, Int, Network, Neuron, Number, Ref, Round, Signal, Spec, Sums, Type};
+use nngen_spec::{Activation, Dense, Int, Network, Neuron, Number, Ref, Signal, Spec, Sums, Type};
 use serde_json::{Value, json};
 
 use super::engine::{Engine, adder};
@@ -75,10 +75,11 @@ fn rescale(scaling: &Scaling, product_bits: usize, dropped: usize, output: Type)
             weights: vec![vec![weight]],
             bias: vec![scaling.offset.clone().into()],
         },
-        activation: if scaling.rectified { Activation::Relu } else { Activation::Linear },
-        scale: vec![Number::ONE],
-        round: Round::Floor,
-        output: Some(output),
+        finish: nngen_spec::Finish {
+            activation: if scaling.rectified { Activation::Relu } else { Activation::Linear },
+            output: Some(output),
+            ..nngen_spec::Finish::identity(1)
+        },
     };
     network.outputs = vec![network.push(Signal::neuron("value", Neuron::Dense(dense)))];
     Ok(Spec::new(network)?)

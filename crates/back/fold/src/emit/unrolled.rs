@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
-use nngen_spec::{Names, Network, Neuron, Ref, Signal, SignalId, Source, Spec};
+use nngen_spec::{Names, Network, Ref, Signal, SignalId, Source, Spec};
 
 use crate::Error;
 use crate::plan::Stage;
@@ -55,8 +55,10 @@ impl Unrolled {
         // An input's type says less than its source did, so a neuron may no longer look whole, or like a bit.
         let spec = Spec::new(network.clone()).or_else(|_| {
             for (id, own) in &inside {
-                if let Source::Neuron { neuron: Neuron::Dense(dense), .. } = &mut network.signals[own.0].source {
-                    dense.output = whole.port_type(*id);
+                if let Source::Neuron { neuron, .. } = &mut network.signals[own.0].source
+                    && let Some(finish) = neuron.finish_mut()
+                {
+                    finish.output = whole.port_type(*id);
                 }
             }
             Spec::new(network)

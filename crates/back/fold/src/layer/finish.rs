@@ -48,7 +48,7 @@ pub fn choose(neuron: &Neuron, output: Type, matrix: &Matrix) -> Option<Finished
     }
     shared(&rows).or_else(|| {
         let stairs = stairs()?;
-        let is_table = matches!(neuron, Neuron::Dense(Dense { activation: Activation::Staircase { .. }, .. }));
+        let is_table = neuron.finish().is_some_and(|finish| matches!(finish.activation, Activation::Staircase { .. }));
         let scaled = (output.bits() >= SCALED_BITS).then(|| stairs.scaled(output)).flatten();
         scaled.or_else(|| {
             Some(stairs.search())
@@ -76,7 +76,7 @@ impl Function {
             Neuron::Tlu(tlu) => (comparison(tlu.fires), tlu.threshold[at].clone()),
             Neuron::KobylarzBradley(cell) => (comparison(cell.fires), cell.threshold.clone()),
             Neuron::Dense(dense) => {
-                let (activation, shift) = match &dense.activation {
+                let (activation, shift) = match &dense.finish.activation {
                     Activation::Staircase { thresholds } => {
                         let first = thresholds[at].iter().min().cloned().unwrap_or_default();
                         let stairs = thresholds[at].iter().map(|threshold| threshold - &first).sorted().collect();
@@ -84,8 +84,8 @@ impl Function {
                     }
                     other => (other.clone(), Number::ZERO),
                 };
-                let scale = vec![dense.scale[at].clone()];
-                (Neuron::Dense(Dense { sums, activation, scale, round: dense.round, output: Some(output) }), shift)
+                let finish = nngen_spec::Finish { activation, output: Some(output), ..dense.finish.channel(at) };
+                (Neuron::Dense(Dense { sums, finish }), shift)
             }
             _ => unreachable!("only neurons with weights have a matrix"),
         };
@@ -96,7 +96,9 @@ impl Function {
     fn is_monotone(&self) -> bool {
         match &self.0 {
             Neuron::Tlu(tlu) => tlu.fires != Fires::Equal,
-            Neuron::Dense(Dense { activation: Activation::LeakyRelu { slope }, .. }) => *slope >= Number::ZERO,
+            Neuron::Dense(dense) => {
+                !matches!(&dense.finish.activation, Activation::LeakyRelu { slope } if *slope < Number::ZERO)
+            }
             _ => true,
         }
     }

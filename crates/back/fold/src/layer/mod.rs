@@ -96,6 +96,7 @@ fn groups(spec: &Spec) -> Vec<(Vec<SignalId>, Neuron)> {
                     _ => groups.push((vec![id], neuron.clone())),
                 }
             }
+            Some(Neuron::Dense(dense)) if !dense.finish.is_basic() => {}
             Some(neuron @ (Neuron::Dense(_) | Neuron::KobylarzBradley(_))) => groups.push((vec![id], neuron.clone())),
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! Rewritings of a spec that keep its ports and results. Each gives None where it would pass a limit of specs.
 
 use nngen_spec::{
-    Activation, Dense, Int, Names, Network, Neuron, Number, Ref, Round, Signal, SignalId, Source, Spec, Sums, Tlu,
+    Activation, Dense, Finish, Int, Names, Network, Neuron, Number, Ref, Signal, SignalId, Source, Spec, Sums, Tlu,
     Type, common_step, limits,
 };
 
@@ -33,14 +33,19 @@ pub fn integral(spec: &Spec) -> Option<Spec> {
                     }
                 }
             }
-            _ => {}
+            Neuron::Conv(_) | Neuron::Pool(_) | Neuron::Add(_) => {
+                if neuron.refs().any(|read| !factors[read.signal.0].is_one()) {
+                    return None;
+                }
+            }
+            Neuron::McCullochPitts(_) | Neuron::KobylarzBradley(_) | Neuron::Score(_) | Neuron::Discrete(_) => {}
         }
         if let Neuron::Dense(dense) = neuron
             && spec.port_type(id).is_none()
         {
-            let steps = (0..dense.scale.len()).map(|row| step(dense, row)).chain(signal.initial.iter().cloned());
+            let steps = (0..dense.finish.scale.len()).map(|row| step(dense, row)).chain(signal.initial.iter().cloned());
             factors[id.0] = Number::ONE / steps.fold(Number::ONE, |step, other| common_step(&step, &other));
-            dense.scale.iter_mut().chain(&mut signal.initial).for_each(|value| *value *= &factors[id.0]);
+            dense.finish.scale.iter_mut().chain(&mut signal.initial).for_each(|value| *value *= &factors[id.0]);
         }
         network.signals[id.0] = signal;
     }
@@ -52,8 +57,8 @@ pub fn integral(spec: &Spec) -> Option<Spec> {
 fn step(dense: &Dense, row: usize) -> Number {
     let sum =
         dense.sums.weights[row].iter().fold(dense.sums.bias[row].clone(), |step, weight| common_step(&step, weight));
-    &dense.scale[row]
-        * match &dense.activation {
+    &dense.finish.scale[row]
+        * match &dense.finish.activation {
             Activation::Staircase { .. } => Number::ONE,
             Activation::LeakyRelu { slope } => sum * common_step(&Number::ONE, slope),
             _ => sum,
@@ -103,8 +108,7 @@ fn ends(spec: &Spec, read: Ref) -> (Int, Int) {
 }
 
 pub fn linear(sums: Sums, output: Option<Type>) -> Neuron {
-    let scale = vec![Number::ONE; sums.bias.len()];
-    Neuron::Dense(Dense { sums, activation: Activation::Linear, scale, round: Round::Floor, output })
+    Neuron::Dense(Dense { finish: Finish { output, ..Finish::identity(sums.bias.len()) }, sums })
 }
 
 fn names(spec: &Spec) -> Names {

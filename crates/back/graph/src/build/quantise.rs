@@ -1,7 +1,7 @@
 //! Rounding, clamping and tables, each in the cheapest exact form.
 
 use itertools::Itertools;
-use nngen_spec::{Int, Number};
+use nngen_spec::{Int, Nudges, Number};
 
 use super::{Builder, Form};
 use crate::Op;
@@ -26,8 +26,7 @@ impl Builder {
         let (first, last) = (threshold(&(&low + 1)) - Int::ONE, threshold(&high));
         let line = line::simplest(&form.gain, &form.offset, &first, &last);
         let adders = signed_digits(&line.multiplier).len().saturating_sub(1);
-        let steps = size(&(&high - &low).min(&last - &first));
-        if steps == 1 || adders > 0 && (steps <= 2 * adders || self.count_values(form) <= TABLE_VALUES) {
+        if self.suits_a_table(form, &(&high - &low).min(&last - &first), adders) {
             let steps = rising_steps(&low, &high, threshold);
             return self.table(form, low, steps);
         }
@@ -36,6 +35,31 @@ impl Builder {
         }
         let product = self.scaled_core(form, &line.multiplier).plus(&line.offset.into());
         self.rescale(&product, line.shift, low, high)
+    }
+
+    /// `floor(form + nudge) + zero_point`, clamped, with the nudge of the form's sign. The form reaches both `low`
+    /// and `high`, and the zero point lies strictly between them. Both signs share one multiplier.
+    pub fn quantise_by_sign(&mut self, form: &Form, nudges: &Nudges, zero_point: &Int, low: Int, high: Int) -> Form {
+        let [below, above] = [&nudges.negative, &nudges.positive].map(|nudge| form.clone().plus(&(nudge + zero_point)));
+        let threshold = |level: &Int| (if level > zero_point { &above } else { &below }).solve(&number(level)).ceil();
+        let (first, last) = (threshold(&(&low + 1)) - Int::ONE, threshold(&high));
+        let zero = form.solve(&Number::ZERO).ceil();
+        let pieces = [(&below.offset, &first, &(&zero - Int::ONE)), (&above.offset, &zero, &last)];
+        let [negative, positive] = line::parallel(&form.gain, pieces);
+        // The sign's share takes one more adder.
+        if self.suits_a_table(form, &(&high - &low).min(&last - &first), signed_digits(&positive.multiplier).len()) {
+            let steps = rising_steps(&low, &high, threshold);
+            return self.table(form, low, steps);
+        }
+        let (core, is_positive) = (self.share(&form.core()), self.core_at_least(form, zero));
+        let [multiplier, rise] = [positive.multiplier, positive.offset - &negative.offset].map(Number::from);
+        let product = Form::weighted([(&multiplier, &core), (&rise, &is_positive)]).plus(&negative.offset.into());
+        self.rescale(&product, positive.shift, low, high)
+    }
+
+    /// Whether a table of this many steps is smaller than a multiplier with this many adders.
+    fn suits_a_table(&self, form: &Form, steps: &Int, adders: usize) -> bool {
+        size(steps) == 1 || adders > 0 && (size(steps) <= 2 * adders || self.count_values(form) <= TABLE_VALUES)
     }
 
     /// `base` below the first of the steps, which are `(threshold of the core, result)` by rising threshold.

@@ -1,12 +1,13 @@
 //! From a spec to a graph, one neuron at a time.
 
-mod dense;
 mod discrete;
+mod finish;
+mod layers;
 mod signals;
 mod tally;
 
 use itertools::{Itertools, izip};
-use nngen_spec::{Int, Neuron, SignalId, Source, Spec, Sums};
+use nngen_spec::{Int, Neuron, SignalId, Source, Spec, Sums, Term};
 use rustc_hash::FxHashMap;
 
 use self::signals::Signals;
@@ -19,10 +20,14 @@ const INLINING_EFFORT: usize = 64;
 /// The bits that a circuit may read: of its inputs, and of the past of any signal.
 const MOST_BITS: usize = 5_000_000;
 
+/// The taps of all windows, each of which takes an adder or a comparator.
+const MOST_PRODUCTS: usize = 2_000_000;
+
 /// The graph that computes exactly what the spec says.
 pub fn lower(spec: &Spec) -> Result<Graph, Error> {
     let mut lowering = Lowering { builder: Builder::new(), signals: Signals::new(spec) };
     let order = lowering.signals.order();
+    check_products(spec, &order)?;
     check_bits(spec, &order)?;
     for id in order {
         let signal = spec.signal(id);
@@ -40,6 +45,17 @@ pub fn lower(spec: &Spec) -> Result<Graph, Error> {
     builder.graph.values = signals.into_values();
     builder.graph.prune();
     Ok(builder.graph)
+}
+
+fn check_products(spec: &Spec, needed: &[SignalId]) -> Result<(), Error> {
+    let mut products = 0;
+    for signal in needed.iter().map(|&id| spec.signal(id)) {
+        products += signal.as_neuron().map_or(0, Neuron::window_products);
+        if products > MOST_PRODUCTS {
+            return Err(Error { signal: signal.name.clone(), excess: Excess::Products { limit: MOST_PRODUCTS } });
+        }
+    }
+    Ok(())
 }
 
 /// Each of these values takes a node, so too many are refused before any is made.
@@ -85,27 +101,37 @@ impl Lowering<'_> {
                 vec![builder.all(&needed)]
             }
             Neuron::KobylarzBradley(cell) => {
-                let products = cell.terms.iter().map(|term| {
-                    let bits = signals.read(builder, &term.bits);
-                    builder.all(&bits)
-                });
-                let products = products.collect_vec();
-                let sum = Form::weighted(cell.terms.iter().map(|term| &term.weight).zip(&products));
-                vec![builder.fires(&sum, cell.fires, &cell.threshold)]
+                let sum = self.polynomial(&cell.terms);
+                vec![self.builder.fires(&sum, cell.fires, &cell.threshold)]
             }
+            Neuron::Score(score) => self.each_element(1, &score.finish, |this, _| this.polynomial(&score.terms))?,
+            Neuron::Conv(conv) => {
+                self.each_element(neuron.rows(), &conv.finish, |this, at| this.affine(conv.sum(at)))?
+            }
+            Neuron::Pool(pool) => self.each_element(neuron.rows(), &pool.finish, |this, at| this.pooled(pool, at))?,
+            Neuron::Add(add) => self.each_element(neuron.rows(), &add.finish, |this, at| this.added(add, at))?,
             Neuron::Discrete(layer) => {
                 let inputs = signals.read(builder, &layer.inputs);
                 discrete::lower(builder, layer, &inputs)?
             }
             Neuron::Dense(layer) => {
                 let sums = self.sums(&layer.sums);
-                self.builder.each_row(sums, |builder, row, sum| dense::activate(builder, layer, row, &sum))?
+                self.each_element(sums.len(), &layer.finish, |_, row| sums[row].clone())?
             }
             Neuron::Argmax(scores) => {
                 let scores = signals.read_open(builder, scores);
                 vec![builder.argmax(&scores)]
             }
         })
+    }
+
+    fn polynomial(&mut self, terms: &[Term]) -> Form {
+        let products = terms.iter().map(|term| {
+            let bits = self.signals.read(&mut self.builder, &term.bits);
+            self.builder.all(&bits)
+        });
+        let products = products.collect_vec();
+        Form::weighted(terms.iter().map(|term| &term.weight).zip(&products))
     }
 
     /// Each row's sum. Sums among the inputs are multiplied out if that leaves fewer bits to add.

@@ -16,23 +16,39 @@ pub struct Line {
 
 /// The line with the fewest signed digits in its multiplier that equals `floor(gain * x + offset)` on `low..=high`.
 pub fn simplest(gain: &Number, offset: &Number, low: &Int, high: &Int) -> Line {
+    let [line] = parallel(gain, [(offset, low, high)]);
+    line
+}
+
+/// The same for several `(offset, low, high)`, with one multiplier and one shift for all.
+pub fn parallel<const N: usize>(gain: &Number, pieces: [(&Number, &Int, &Int); N]) -> [Line; N] {
     let below = denominator(gain);
-    let start = ((gain * number(low) + offset) * number(&below)).floor();
-    let floor = Floor { slope: gain.numerator().clone(), start, below, last: high - low };
+    let floors = pieces.map(|(offset, low, high)| {
+        let start = ((gain * number(low) + offset) * number(&below)).floor();
+        (Floor { slope: gain.numerator().clone(), start, below: below.clone(), last: high - low }, low)
+    });
     // The slopes that work form an interval around `gain`. Its coarsest binary fraction has the fewest digits.
     let with_shift = |shift: usize| {
         let unit = Int::ONE << shift;
         let scaled = gain * number(&unit);
-        let lines = [scaled.floor(), scaled.ceil()].into_iter().dedup().filter_map(|multiplier| {
-            let origin = &multiplier * low;
-            let least = floor.greatest(-&multiplier, unit.clone()) - &origin;
+        let line = |multiplier: &Int, (floor, low): &(Floor, &Int)| {
+            let origin = multiplier * *low;
+            let least = floor.greatest(-multiplier, unit.clone()) - &origin;
             let greatest = &unit - 1 - floor.greatest(multiplier.clone(), -&unit) - origin;
-            (least <= greatest).then(|| Line { multiplier, offset: roundest(&least, &greatest), shift })
-        });
-        lines.min_by_key(|line| signed_digits(&line.multiplier).len())
+            (least <= greatest).then(|| Line {
+                multiplier: multiplier.clone(),
+                offset: roundest(&least, &greatest),
+                shift,
+            })
+        };
+        let multipliers = [scaled.floor(), scaled.ceil()].into_iter().dedup();
+        let sets = multipliers
+            .filter_map(|multiplier| floors.iter().map_while(|floor| line(&multiplier, floor)).collect_array());
+        sets.min_by_key(|lines: &[Line; N]| signed_digits(&lines[0].multiplier).len())
     };
     // With this shift the slope's error, over the whole range, is below the spacing of the exact values.
-    let enough = Int::from(bits(&floor.last) + bits(&floor.below) + 2);
+    let longest = floors.iter().map(|(floor, _)| bits(&floor.last)).max().unwrap_or(0);
+    let enough = Int::from(longest + bits(&below) + 2);
     let too_few = last_passing(Int::NEG_ONE, &enough, |shift| with_shift(size(shift)).is_none());
     with_shift(size(&(too_few + 1))).expect("a long enough shift is exact")
 }

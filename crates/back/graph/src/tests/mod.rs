@@ -94,8 +94,7 @@ fn check_invariants(spec: &Spec, graph: &Graph) {
 
 #[test]
 fn random_specs_equal_the_reference() {
-    for seed in 0..3000 {
-        let spec = nngen_spec::random::spec(seed);
+    for spec in (0..2500).map(nngen_spec::random::spec).chain((0..1500).map(nngen_spec::random::shaped_spec)) {
         check(&spec, random_rows(&spec, 40));
     }
 }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use nngen_reference::Reference;
 use nngen_spec::{
-    Activation as Kind, Dense, Fires, Int, Network, Neuron, Number, Ref, Round, Signal, Spec, Sums, Type,
+    Activation as Kind, Dense, Finish, Fires, Int, Network, Neuron, Number, Ref, Signal, Spec, Sums, Type,
 };
 
 use super::Value;
+use super::rounding::{clamped, rounded};
 use crate::logic::{Form, Lit, Logic, Span, Word, width};
 
 /// Up to this many results come from a table, and more from arithmetic where there is such.
@@ -45,29 +46,34 @@ impl Activation for Threshold<'_> {
     }
 }
 
-/// One row of a `dense` layer.
+/// One channel of a finish.
 pub struct Curve<'a> {
-    pub layer: &'a Dense,
-    pub row: usize,
+    pub finish: &'a Finish,
+    pub channel: usize,
 }
 
 impl Activation for Curve<'_> {
     fn apply(&self, logic: &mut Logic, level: &Word, span: &Span) -> Option<Value> {
-        let reference = match self.layer.activation {
+        let reference = match self.finish.activation {
             Kind::Sigmoid | Kind::Tanh => Some(self.reference(level)?),
-            _ => None,
+            Kind::Linear | Kind::Relu | Kind::LeakyRelu { .. } | Kind::Staircase { .. } => None,
         };
         let ends = [level.place(&span.low).ceil(), level.place(&span.high).floor()];
         let mut table = Table { curve: self, level, ends: ends.clone(), reference, entries: BTreeMap::new() };
         let [low, high] = table.range(&ends[0], &ends[1]);
         let results = (&high - &low).floor();
-        let is_tabled = self.layer.output.is_some() && (results < FEW_RESULTS.into() || self.slope().is_none());
+        let is_tabled = self.finish.output.is_some() && (results < FEW_RESULTS.into() || self.slope().is_none());
         let form = if is_tabled {
             let bits = table.bits(logic, &level.bits, Int::ZERO, &low, width(&results))?;
             Form::binary(&bits).plus(&low)
         } else {
             let exact = self.exact(logic, level, span);
-            if self.layer.output.is_some() { round(logic, &exact.plus(&self.nudge()), &low, &high) } else { exact }
+            if self.finish.output.is_some() {
+                let word = rounded(logic, &exact, self.finish.round, self.scale());
+                clamped(logic, Word { base: word.base + &self.finish.zero_point[self.channel], ..word }, &low, &high)
+            } else {
+                exact
+            }
         };
         Some(Value { span: Span { low, high, step: form.step() }, form })
     }
@@ -75,26 +81,21 @@ impl Activation for Curve<'_> {
 
 impl Curve<'_> {
     fn scale(&self) -> &Number {
-        &self.layer.scale[self.row]
-    }
-
-    /// What is added before rounding down.
-    fn nudge(&self) -> Number {
-        if self.layer.round == Round::Nearest { Number::ONE / Number::from(2) } else { Number::ZERO }
+        &self.finish.scale[self.channel]
     }
 
     /// The slope below zero, of a curve that is the level itself above zero.
     fn slope(&self) -> Option<Number> {
-        match &self.layer.activation {
+        match &self.finish.activation {
             Kind::Linear => Some(Number::ONE),
             Kind::Relu => Some(Number::ZERO),
             Kind::LeakyRelu { slope } => Some(slope.clone()),
-            _ => None,
+            Kind::Sigmoid | Kind::Tanh | Kind::Staircase { .. } => None,
         }
     }
 
     fn stairs(&self) -> &[Number] {
-        if let Kind::Staircase { thresholds } = &self.layer.activation { &thresholds[self.row] } else { &[] }
+        if let Kind::Staircase { thresholds } = &self.finish.activation { &thresholds[self.channel] } else { &[] }
     }
 
     /// The value at one level, of any curve but sigmoid and tanh.
@@ -104,8 +105,7 @@ impl Curve<'_> {
             Some(_) => level,
             None => self.stairs().iter().filter(|stair| level >= **stair).count().into(),
         };
-        let value = height * self.scale();
-        self.layer.output.map_or(value.clone(), |ty| (value + self.nudge()).floor().clamp(ty.low(), ty.high()).into())
+        self.finish.quantize(self.channel, &(height * self.scale()))
     }
 
     /// The value before rounding, of any curve but sigmoid and tanh.
@@ -129,30 +129,11 @@ impl Curve<'_> {
         let mut network = Network { name: "curve".into(), ..Network::default() };
         let input = network.push(Signal::input("bits", Type::Unsigned(level.bits.len().max(1) as u32), None));
         let (weights, bias) = (vec![vec![level.step.clone()]], vec![level.base.clone()]);
-        let row = Dense {
-            sums: Sums { inputs: vec![Ref::now(input, 0)], weights, bias },
-            activation: self.layer.activation.clone(),
-            scale: vec![self.scale().clone()],
-            ..*self.layer
-        };
+        let sums = Sums { inputs: vec![Ref::now(input, 0)], weights, bias };
+        let row = Dense { sums, finish: self.finish.channel(self.channel) };
         network.outputs = vec![network.push(Signal::neuron("value", Neuron::Dense(row)))];
         Some(Reference::new(&Spec::new(network).ok()?))
     }
-}
-
-/// The form rounded down, and clamped to the whole numbers `low` and `high`.
-fn round(logic: &mut Logic, form: &Form, low: &Number, high: &Number) -> Form {
-    let word = Word::of(logic, form);
-    let (is_low, is_high) = (word.fires(logic, Fires::Below, low), word.fires(logic, Fires::Above, high));
-    let is_inside = logic.and(!is_low, !is_high);
-    let floor = Word { base: &word.base - low, ..word }.floor(logic);
-    let top = (high - low).floor();
-    let bits = floor.low_bits(logic, width(&top)).expect("a floor is whole");
-    let ceiling =
-        Word { bits: vec![is_high], step: top.clone().into(), base: Number::ZERO }.low_bits(logic, bits.len());
-    let clamped =
-        bits.into_iter().zip(ceiling.into_iter().flatten()).map(|(bit, end)| logic.select(is_inside, bit, end));
-    Form::binary(&clamped.collect_vec()).plus(low)
 }
 
 /// A curve as a function of the bits of its level. Every curve is monotonic on each side of zero.

@@ -8,17 +8,19 @@ mod activation;
 mod algebra;
 mod argmax;
 mod discrete;
+mod layers;
 mod level;
 mod past;
+mod rounding;
 mod statistics;
 mod sums;
 mod sweep;
 
 use itertools::{Itertools, izip};
-use nngen_spec::{Fires, Neuron, Number, Ref, SignalId, Spec, Type};
+use nngen_spec::{Fires, Neuron, Number, Ref, SignalId, Spec, Term, Type};
 use rustc_hash::FxHashMap;
 
-use self::activation::{Curve, Threshold};
+use self::activation::Threshold;
 use self::algebra::Algebra;
 pub use self::sums::Sums;
 use crate::Failure;
@@ -71,7 +73,7 @@ pub fn check(logic: &mut Logic, spec: &Spec, model: &Model, outputs: &[Lit]) -> 
     for (element, form) in on_ports(spec, spec.inputs(), &model.inputs) {
         prover.define(element, Value { span: form.span(|_| None), form });
     }
-    let needed = needed(spec);
+    let needed = spec.needed();
     for &id in spec.order().iter().filter(|id| needed[id.0]) {
         let neuron = spec.signal(id).as_neuron().expect("the order lists neurons");
         neuron.refs().for_each(|read| prover.assume_past(read));
@@ -99,17 +101,6 @@ fn on_ports(spec: &Spec, ports: &[SignalId], mut wires: &[Lit]) -> Vec<(Ref, For
         (element, Word { bits, step, base: ty.low().into() }.form())
     };
     ports.iter().flat_map(|&id| spec.elements(id)).map(value).collect()
-}
-
-/// Whether an output depends on each signal.
-fn needed(spec: &Spec) -> Vec<bool> {
-    let (mut needed, mut pending) = (vec![false; spec.signals.len()], spec.outputs.clone());
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut needed[id.0], true) {
-            pending.extend(spec.signal(id).as_neuron().into_iter().flat_map(Neuron::refs).map(|read| read.signal));
-        }
-    }
-    needed
 }
 
 impl Doubt {
@@ -140,21 +131,18 @@ impl Prover<'_> {
                 self.activate(&self.value(excitation), &activation, claim)?
             }
             Neuron::KobylarzBradley(cell) => {
-                let product = |term: &nngen_spec::Term| {
-                    let bits = term.bits.iter().map(|&read| self.bit(read)).sorted().collect_vec();
-                    self.logic.all(bits)
-                };
-                let products = cell.terms.iter().map(product).collect_vec();
-                let weights = cell.terms.iter().map(|term| term.weight.clone());
-                let sum = Form::weighted(izip!(self.sweep(&products, claim).0, weights));
-                self.activate(&self.value(sum), &Threshold::new(cell.fires, &cell.threshold), claim)?
+                let sum = self.polynomial(&cell.terms, claim);
+                self.activate(&sum, &Threshold::new(cell.fires, &cell.threshold), claim)?
+            }
+            Neuron::Score(score) => {
+                let sum = self.polynomial(&score.terms, claim);
+                return self.finish_sum(element, sum, &score.finish);
             }
             Neuron::Discrete(layer) => self.discrete(layer, row, claim)?,
-            Neuron::Dense(layer) if layer.activation == nngen_spec::Activation::Linear && layer.output.is_none() => {
-                self.values.insert(element, self.sum(&layer.sums, row).form.times(&layer.scale[row]));
-                return Ok(());
-            }
-            Neuron::Dense(layer) => self.activate(&self.sum(&layer.sums, row), &Curve { layer, row }, claim)?,
+            Neuron::Dense(dense) => return self.finish_sum(element, self.sum(&dense.sums, row), &dense.finish),
+            Neuron::Conv(conv) => return self.finish_sum(element, self.affine(&conv.sum(row)), &conv.finish),
+            Neuron::Pool(pool) => return self.pool(element, pool),
+            Neuron::Add(add) => return self.add(element, add),
             Neuron::Argmax(scores) => self.argmax(&scores.iter().map(|&read| self.read(read)).collect_vec(), claim)?,
         };
         self.define(element, value);
@@ -175,8 +163,23 @@ impl Prover<'_> {
     }
 
     fn sum(&self, sums: &nngen_spec::Sums, row: usize) -> Value {
-        let mut sum = Form::constant(sums.bias[row].clone());
-        for (&read, weight) in izip!(&sums.inputs, &sums.weights[row]).filter(|(_, weight)| !weight.is_zero()) {
+        self.weighted(izip!(&sums.inputs, &sums.weights[row]), &sums.bias[row])
+    }
+
+    fn polynomial(&mut self, terms: &[Term], claim: Option<&Form>) -> Value {
+        let product = |term: &Term| {
+            let bits = term.bits.iter().map(|&read| self.bit(read)).sorted().collect_vec();
+            self.logic.all(bits)
+        };
+        let products = terms.iter().map(product).collect_vec();
+        let weights = terms.iter().map(|term| term.weight.clone());
+        let sum = Form::weighted(izip!(self.sweep(&products, claim).0, weights));
+        self.value(sum)
+    }
+
+    fn weighted<'t>(&self, terms: impl Iterator<Item = (&'t Ref, &'t Number)>, constant: &Number) -> Value {
+        let mut sum = Form::constant(constant.clone());
+        for (&read, weight) in terms.filter(|(_, weight)| !weight.is_zero()) {
             sum.add(&self.read(read), weight);
         }
         self.value(sum)

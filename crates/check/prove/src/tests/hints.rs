@@ -58,6 +58,10 @@ fn altered(spec: &Spec, rng: &mut Rng) -> Option<Spec> {
             Neuron::McCullochPitts(cell) => numbers.push(&mut cell.threshold),
             Neuron::Discrete(layer) => numbers.extend(&mut layer.threshold),
             Neuron::Argmax(scores) => scores.reverse(),
+            Neuron::Score(score) => numbers.extend(score.terms.iter_mut().map(|term| &mut term.weight)),
+            Neuron::Conv(conv) => numbers.extend(conv.weights.iter_mut().flatten().chain(&mut conv.bias)),
+            Neuron::Pool(pool) => numbers.extend(&mut pool.bias),
+            Neuron::Add(add) => numbers.extend(add.operands.iter_mut().flat_map(|operand| &mut operand.weight)),
         },
     }
     *rng.choice(numbers)? += Number::from(rng.choice([-1, 1])?);

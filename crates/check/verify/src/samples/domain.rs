@@ -95,7 +95,13 @@ fn pushes(neuron: Option<&Neuron>) -> Vec<Vec<(Ref, bool)>> {
             vec![[all(&cell.excitatory, true), all(&cell.inhibitory, false)].concat()]
         }
         Some(Neuron::KobylarzBradley(cell)) => cell.terms.iter().map(|term| all(&term.bits, true)).collect(),
-        _ => Vec::new(),
+        Some(Neuron::Score(score)) => score.terms.iter().map(|term| all(&term.bits, true)).collect(),
+        Some(Neuron::Conv(conv)) => {
+            let first = conv.windows.count() / 2 * conv.filters();
+            let signs = |element| conv.sum(element).terms.into_iter().map(|(x, w)| (x, w > Number::ZERO)).collect();
+            (first..first + conv.filters()).map(signs).collect()
+        }
+        Some(Neuron::Discrete(_) | Neuron::Argmax(_) | Neuron::Pool(_) | Neuron::Add(_)) | None => Vec::new(),
     }
 }
 

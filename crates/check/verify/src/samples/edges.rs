@@ -1,7 +1,7 @@
 //! The levels at which a neuron's value changes.
 
 use nngen_reference::Reference;
-use nngen_spec::{Activation, Dense, Neuron, Number, Ref, Round, SignalId, Spec};
+use nngen_spec::{Activation, Finish, Neuron, Number, Ref, SignalId, Spec};
 
 const MOST_STAIRS: usize = 8;
 
@@ -29,7 +29,10 @@ pub fn of(spec: &Spec) -> Vec<Edge<'_>> {
     for &signal in spec.order() {
         let Some(neuron) = spec.signal(signal).as_neuron() else { continue };
         let vetoes = if let Neuron::McCullochPitts(cell) = neuron { cell.inhibitory.as_slice() } else { &[] };
-        for index in 0..neuron.rows() {
+        // The elements of a channel share their edges, so the one in the middle stands for all.
+        let channels = neuron.finish().map_or(neuron.rows(), Finish::channels);
+        let first = neuron.rows() / channels / 2 * channels;
+        for index in first..first + channels {
             edges.extend(levels(neuron, index).into_iter().map(|level| Edge { signal, index, level, vetoes }));
         }
     }
@@ -44,26 +47,28 @@ fn levels(neuron: &Neuron, row: usize) -> Vec<Number> {
         Neuron::Discrete(discrete) => vec![discrete.threshold[row].clone()],
         // The level is the winner's lead, so this edge lies between a tie and the narrowest win.
         Neuron::Argmax(_) => vec![Number::ZERO],
-        Neuron::Dense(dense) => dense_levels(dense, row),
+        Neuron::Dense(_) | Neuron::Score(_) | Neuron::Conv(_) | Neuron::Pool(_) | Neuron::Add(_) => {
+            neuron.finish().map_or(Vec::new(), |finish| finish_levels(finish, row % finish.channels()))
+        }
     }
 }
 
-fn dense_levels(dense: &Dense, row: usize) -> Vec<Number> {
-    let scale = &dense.scale[row];
-    let mut levels = match &dense.activation {
+fn finish_levels(finish: &Finish, channel: usize) -> Vec<Number> {
+    let scale = &finish.scale[channel];
+    let mut levels = match &finish.activation {
         Activation::Staircase { thresholds } => {
-            let stairs = &thresholds[row];
+            let stairs = &thresholds[channel];
             return stairs.iter().step_by(stairs.len().div_ceil(MOST_STAIRS).max(1)).cloned().collect();
         }
         Activation::Sigmoid | Activation::Tanh => return vec![Number::ZERO],
         Activation::Linear => Vec::new(),
         Activation::Relu | Activation::LeakyRelu { .. } => vec![Number::ZERO],
     };
-    if let Some(ty) = dense.output.filter(|_| !scale.is_zero()) {
+    if let Some((low, high)) = finish.limits().filter(|_| !scale.is_zero()) {
         // The first step of the rounding, and where the value would leave its type.
-        let half = if dense.round == Round::Nearest { Number::ONE / Number::from(2) } else { Number::ZERO };
-        let ends = [ty.low() + 1, ty.high() + 1].map(|value| (Number::from(value) - &half) / scale);
-        levels.extend(ends.into_iter().filter(|level| dense.activation != Activation::Relu || *level > Number::ZERO));
+        let offset = finish.round.nudges(scale, &Number::ZERO).positive + &finish.zero_point[channel];
+        let ends = [low + 1, high + 1].map(|value| (Number::from(value) - &offset) / scale);
+        levels.extend(ends.into_iter().filter(|level| finish.activation != Activation::Relu || *level > Number::ZERO));
     }
     levels
 }

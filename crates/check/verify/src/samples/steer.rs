@@ -66,6 +66,9 @@ pub fn onto_edges(
 /// Roughly what one row costs the reference, in weights.
 fn size(spec: &Spec) -> usize {
     let work = |neuron: &Neuron| match neuron {
+        Neuron::Conv(_) | Neuron::Pool(_) | Neuron::Add(_) => {
+            neuron.window_products() + neuron.refs().count() + 20 * neuron.rows()
+        }
         Neuron::Tlu(_) | Neuron::Dense(_) => neuron.rows() * (neuron.refs().count() + 20),
         _ => neuron.rows() * (neuron.refs().count() + 2) * 20,
     };

@@ -125,5 +125,6 @@ fn neuron(rows: &[&Unit], inputs: Vec<Ref>, refs: &[Option<Ref>]) -> Neuron {
         Some(Shape::Clamped(ty)) => (Activation::Linear, Round::Floor, Some(ty)),
         Some(Shape::Leaky(ty, slope)) => (Activation::LeakyRelu { slope }, Round::Nearest, Some(ty)),
     };
-    Neuron::Dense(Dense { sums, activation, scale, round, output })
+    let identity = nngen_spec::Finish::identity(scale.len());
+    Neuron::Dense(Dense { sums, finish: nngen_spec::Finish { activation, scale, round, output, ..identity } })
 }

@@ -108,11 +108,11 @@ fn one_score_is_cut_at_zero_and_one_probability_at_a_half() {
 fn even_steps_become_a_scale_and_uneven_ones_a_staircase() {
     let sum = Builder::new(2).matmul(2, &[0.3, -0.9]);
     let even = sum.clone().node("Relu", []).quant(1.7, 5.0, false, "ROUND").spec("u8");
-    assert!(matches!(only_neuron(&even), Neuron::Dense(dense) if dense.output == Some(Type::Unsigned(5))));
+    assert!(matches!(only_neuron(&even), Neuron::Dense(dense) if dense.finish.output == Some(Type::Unsigned(5))));
     let uneven = sum.node("MultiThreshold", [floats(&[1, 3], &[3.0, -1.0, 40.0])]).spec("u8");
     let Neuron::Dense(dense) = only_neuron(&uneven) else { panic!("not dense") };
     assert_eq!(dense.sums.weights, [[1.into(), (-3).into()]]);
-    assert!(matches!(dense.activation, Activation::Staircase { .. }));
+    assert!(matches!(dense.finish.activation, Activation::Staircase { .. }));
     assert_eq!(
         run(&uneven, &[vec![0.0, 2.0], vec![0.0, 1.0], vec![10.0, 0.0], vec![255.0, 0.0]]),
         [0.0, 1.0, 2.0, 3.0]

@@ -1,7 +1,9 @@
 //! The checks that make a network a spec. Each takes time in proportion to the network's size.
 
 mod grid;
+mod layers;
 mod order;
+mod ranges;
 mod shape;
 mod values;
 

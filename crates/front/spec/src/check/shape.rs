@@ -1,17 +1,19 @@
 //! Checks of names, lengths and limits, after which every index in the network can be followed.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Fault, Place};
+use crate::layers::elements;
 use crate::phrase::{counted, quoted};
-use crate::{Activation, Column, ColumnSource, Decode, Dense, Encoding, Network, Neuron, Number, Signal, Source};
-use crate::{Statistic, Sums, Type, format_number, is_legal_name, legal_name, limits, number};
+use crate::{Column, ColumnSource, Decode, Dense, Encoding, Network, Neuron, Number, Signal, Source};
+use crate::{Statistic, Sums, Tlu, Type, format_number, is_legal_name, legal_name, limits, number};
 
 /// Returns how far back each signal is read.
 pub(super) fn check(network: &Network) -> Result<Vec<usize>, Fault> {
     let mut names = FxHashSet::default();
     let mut history = vec![0; network.signals.len()];
-    let (mut items, mut remembered) = (0, 0);
+    let (mut items, mut remembered, mut products) = (0, 0, 0usize);
     for signal in &network.signals {
         let fault = |place, message: String| Fault::new(signal, place, message);
         if !is_legal_name(&signal.name) {
@@ -26,6 +28,10 @@ pub(super) fn check(network: &Network) -> Result<Vec<usize>, Fault> {
         items += size(signal);
         if items > limits::ITEMS {
             return Err(fault(Place::Name, limits::too_many_items()));
+        }
+        products = products.saturating_add(signal.as_neuron().map_or(0, Neuron::window_products));
+        if products > limits::PRODUCTS {
+            return Err(fault(Place::Name, limits::too_many_products()));
         }
         for reference in signal.as_neuron().into_iter().flat_map(Neuron::refs) {
             let Some(target) = network.signals.get(reference.signal.0).filter(|target| reference.index < target.len())
@@ -42,17 +48,31 @@ pub(super) fn check(network: &Network) -> Result<Vec<usize>, Fault> {
             }
         }
     }
+    for (key, samples) in [("window", network.window.length), ("stride", network.window.stride)] {
+        if !(1..=limits::AGE).contains(&samples) {
+            let message = format!("`{key}` must be at least 1, and the limit is {} samples", limits::AGE);
+            return Err(Fault::general(Place::Key(key), message));
+        }
+    }
     check_outputs(network)?;
     Ok(history)
 }
 
 /// The elements, references and weights of a signal.
 fn size(signal: &Signal) -> usize {
-    let copies = match signal.as_neuron() {
-        Some(Neuron::Tlu(_) | Neuron::Dense(_) | Neuron::Discrete(_)) => 1 + signal.len(),
-        _ => 1,
+    let Some(neuron) = signal.as_neuron() else { return signal.len() };
+    let weights = match neuron {
+        Neuron::Tlu(Tlu { sums, .. }) | Neuron::Dense(Dense { sums, .. }) => signal.len() * sums.inputs.len(),
+        Neuron::Discrete(discrete) => signal.len() * discrete.inputs.len(),
+        Neuron::Conv(conv) => conv.weights.iter().map(Vec::len).sum(),
+        Neuron::Add(add) => add.operands.len() * add.channels(),
+        Neuron::McCullochPitts(_)
+        | Neuron::KobylarzBradley(_)
+        | Neuron::Score(_)
+        | Neuron::Argmax(_)
+        | Neuron::Pool(_) => 0,
     };
-    signal.len() + copies * signal.as_neuron().map_or(0, |neuron| neuron.refs().count())
+    signal.len() + neuron.refs().count() + weights
 }
 
 fn check_outputs(network: &Network) -> Result<(), Fault> {
@@ -74,26 +94,29 @@ fn check_outputs(network: &Network) -> Result<(), Fault> {
     Ok(())
 }
 
-struct Shape<'a>(&'a Signal);
+/// The checks of one signal.
+pub(super) struct Shape<'a>(pub &'a Signal);
 
 impl Shape<'_> {
-    fn fault(&self, place: Place, message: impl Into<String>) -> Fault {
+    pub fn fault(&self, place: Place, message: impl Into<String>) -> Fault {
         Fault::new(self.0, place, message)
     }
 
     fn check(&self) -> Result<(), Fault> {
         let signal = self.0;
-        if !(1..=limits::ELEMENTS).contains(&signal.len()) {
-            let message = format!("a vector needs at least 1 element, and the limit is {}", limits::ELEMENTS);
-            return Err(self.fault(Place::Name, message));
+        let shape = signal.shape();
+        for shape in [&[signal.len()], &shape[..]] {
+            limits::check_shape(shape).map_err(|message| self.fault(Place::Name, message))?;
         }
-        if !signal.is_vector && signal.len() > 1 {
-            return Err(self.fault(Place::Name, "it has several elements but is not a vector"));
+        if elements(shape.iter().copied()) != signal.len() || !signal.is_vector && !shape.is_empty() {
+            let message = format!("the shape {shape:?} does not fit its {}", counted(signal.len(), "element"));
+            return Err(self.fault(Place::Name, message));
         }
         if let Some(ty) = signal.declared_type() {
             ty.check_width().map_err(|message| self.fault(Place::Name, message))?;
-            let misfit = signal.initial.iter().position(|value| !value.is_int() || !ty.contains(value.numerator()));
-            if let Some(index) = misfit {
+            let mut changes = signal.initial.iter().enumerate().dedup_by(|a, b| a.1 == b.1);
+            let misfit = changes.find(|(_, value)| !value.is_int() || !ty.contains(value.numerator()));
+            if let Some((index, _)) = misfit {
                 let message =
                     format!("the initial value {} does not fit `{ty}`", format_number(&signal.initial[index]));
                 let values =
@@ -112,16 +135,30 @@ impl Shape<'_> {
     }
 
     fn neuron(&self, neuron: &Neuron) -> Result<(), Fault> {
-        let is_layer = matches!(neuron, Neuron::Tlu(_) | Neuron::Dense(_) | Neuron::Discrete(_));
+        let (is_layer, needs_inputs) = match neuron {
+            Neuron::Tlu(_) | Neuron::Dense(_) | Neuron::Discrete(_) | Neuron::Conv(_) | Neuron::Pool(_) => (true, true),
+            Neuron::Add(_) => (true, false),
+            Neuron::Argmax(_) => (false, true),
+            Neuron::McCullochPitts(_) | Neuron::KobylarzBradley(_) | Neuron::Score(_) => (false, false),
+        };
         if self.0.is_vector && !is_layer {
             return Err(self.fault(Place::Name, format!("a `{}` cannot be a vector", neuron.kind())));
         }
-        if (is_layer || matches!(neuron, Neuron::Argmax(_))) && neuron.refs().next().is_none() {
+        if !self.0.inner_shape.is_empty() && self.0.shape() != neuron.shape() {
+            return Err(self.fault(Place::Name, format!("it gives the shape {:?}", neuron.shape())));
+        }
+        if needs_inputs && neuron.refs().next().is_none() {
             return Err(self.fault(Place::Key("inputs"), "`inputs` is empty").help("list at least one signal"));
         }
         match neuron {
             Neuron::Tlu(tlu) => self.sums(&tlu.sums).and(self.number_a_row("threshold", &tlu.threshold)),
-            Neuron::Dense(dense) => self.dense(dense),
+            Neuron::Dense(dense) => self.sums(&dense.sums).and_then(|()| self.finish(&dense.finish, self.0.len())),
+            Neuron::Score(score) => {
+                self.numbers("terms", score.terms.iter().map(|term| &term.weight)).and(self.finish(&score.finish, 1))
+            }
+            Neuron::Conv(conv) => self.conv(conv),
+            Neuron::Pool(pool) => self.pool(pool),
+            Neuron::Add(add) => self.add(add),
             Neuron::Discrete(discrete) => {
                 self.matrix("shifts", &discrete.shifts, discrete.inputs.len())?;
                 self.one_a_row("reference", discrete.reference.as_ref().map_or(self.0.len(), Vec::len))?;
@@ -137,27 +174,6 @@ impl Shape<'_> {
             }
             Neuron::McCullochPitts(cell) => self.numbers("threshold", [&cell.threshold]),
             Neuron::Argmax(_) => Ok(()),
-        }
-    }
-
-    fn dense(&self, dense: &Dense) -> Result<(), Fault> {
-        self.sums(&dense.sums)?;
-        self.number_a_row("scale", &dense.scale)?;
-        if dense.output == Some(Type::Bipolar) {
-            return Err(self
-                .fault(Place::Key("output"), "the `output` of a `dense` cannot be bipolar")
-                .help("use `kind = \"tlu\"`, or a signed type"));
-        }
-        match &dense.activation {
-            Activation::Sigmoid | Activation::Tanh if dense.output.is_none() => Err(self
-                .fault(Place::Key("activation"), format!("`{}` needs an `output` type", dense.activation.word()))
-                .help("its value must be rounded: add a type, such as `output = \"i8\"`")),
-            Activation::Staircase { thresholds } => {
-                self.one_a_row("thresholds", thresholds.len())?;
-                self.numbers("thresholds", thresholds.iter().flatten())
-            }
-            Activation::LeakyRelu { slope } => self.numbers("slope", [slope]),
-            _ => Ok(()),
         }
     }
 
@@ -185,17 +201,25 @@ impl Shape<'_> {
     }
 
     fn number_a_row(&self, key: &'static str, numbers: &[Number]) -> Result<(), Fault> {
-        self.one_a_row(key, numbers.len()).and(self.numbers(key, numbers))
+        self.number_each(key, numbers, self.0.len())
     }
 
     fn one_a_row(&self, key: &'static str, length: usize) -> Result<(), Fault> {
-        if length == self.0.len() {
-            return Ok(());
-        }
-        Err(self.fault(Place::Key(key), format!("`{key}` has a length of {length}, not {}", self.0.len())))
+        self.length(key, length, self.0.len())
     }
 
-    fn numbers<'n>(&self, key: &'static str, numbers: impl IntoIterator<Item = &'n Number>) -> Result<(), Fault> {
+    pub fn number_each(&self, key: &'static str, numbers: &[Number], count: usize) -> Result<(), Fault> {
+        self.length(key, numbers.len(), count).and(self.numbers(key, numbers))
+    }
+
+    pub fn length(&self, key: &'static str, length: usize, wanted: usize) -> Result<(), Fault> {
+        if length == wanted {
+            return Ok(());
+        }
+        Err(self.fault(Place::Key(key), format!("`{key}` has a length of {length}, not {wanted}")))
+    }
+
+    pub fn numbers<'n>(&self, key: &'static str, numbers: impl IntoIterator<Item = &'n Number>) -> Result<(), Fault> {
         if numbers.into_iter().all(|number| number::bits(number) <= limits::NUMBER_BITS) {
             return Ok(());
         }

@@ -1,17 +1,16 @@
 //! The values that each signal can take, by interval arithmetic, and the checks that need them.
 
-use std::iter::once;
+use itertools::Itertools;
 
-use super::grid::{Grid, Scaled};
+use super::grid::Grid;
+use super::ranges::{self, Known};
 use super::{Fault, Place};
 use crate::phrase::{counted, quoted};
-use crate::{
-    Activation, Decode, Dense, Network, Neuron, Number, Ref, Rounding, Signal, SignalId, Source, Type, limits,
-};
+use crate::{Decode, Network, Neuron, Number, Ref, Signal, SignalId, Source, Type, limits};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Values {
-    /// One for all elements, or one each; without `initial`.
+    /// One for all elements, or one a channel; without `initial`.
     grids: Vec<Grid>,
     pub port_type: Option<Type>,
 }
@@ -34,7 +33,8 @@ impl Values {
         if let port_type @ Some(_) = signal.declared_type() {
             return Self { grids, port_type };
         }
-        let each = grids.iter().zip(&signal.initial).map(|(grid, initial)| grid.with(initial));
+        let initials = signal.initial.iter().dedup().map(|initial| grids[0].with(initial));
+        let each = grids.iter().cloned().chain(initials);
         let whole = each.map(|grid| Some(grid).filter(|grid| grid.step.is_int())).reduce(|a, b| Some(a?.hull(&b?)));
         let port_type = whole.flatten().map(|grid| Type::narrowest(grid.low.numerator(), grid.high.numerator()));
         Self { grids, port_type }
@@ -45,14 +45,17 @@ pub(super) fn of(network: &Network, order: &[SignalId], looped: &[bool]) -> Resu
     let mut values: Vec<Values> = network.signals.iter().map(Values::declared).collect();
     for &id in order {
         let signal = network.signal(id);
-        let Some(Neuron::Dense(dense)) = signal.as_neuron() else { continue };
-        let inputs: Vec<_> = dense.sums.inputs.iter().map(|&reference| read(network, &values, reference)).collect();
-        let grids =
-            (0..signal.len()).map(|row| of_row(dense, row, &inputs)).collect::<Option<_>>().ok_or_else(|| {
-                let (name, limit) = (quoted(&signal.name), limits::VALUE_BITS);
-                Fault::new(signal, Place::Name, format!("the exact value of {name} is past the limit of {limit} bits"))
-                    .help("give the neurons before it an `output` type, or use shorter weights")
-            })?;
+        let Some((neuron, finish)) = signal.as_neuron().and_then(|neuron| Some((neuron, neuron.finish()?))) else {
+            continue;
+        };
+        let finished = |sums: Vec<Grid>| {
+            sums.into_iter().enumerate().map(|(channel, sum)| ranges::finished(finish, channel, sum)).collect()
+        };
+        let grids = ranges::sums(neuron, &SoFar { network, values: &values }).and_then(finished).ok_or_else(|| {
+            let (name, limit) = (quoted(&signal.name), limits::VALUE_BITS);
+            Fault::new(signal, Place::Name, format!("the exact value of {name} is past the limit of {limit} bits"))
+                .help("give the neurons before it an `output` type, or use shorter weights")
+        })?;
         if !looped[id.0] {
             values[id.0] = Values::inferred(signal, grids);
         }
@@ -60,33 +63,23 @@ pub(super) fn of(network: &Network, order: &[SignalId], looped: &[bool]) -> Resu
     Ok(values)
 }
 
-fn read(network: &Network, values: &[Values], reference: Ref) -> Scaled {
-    let mut grid = values[reference.signal.0].element(reference.index).clone();
-    if reference.age > 0 {
-        grid = grid.with(&network.signal(reference.signal).initial[reference.index]);
-    }
-    if reference.inverted { grid.inverted().scaled() } else { grid.scaled() }
+struct SoFar<'a> {
+    network: &'a Network,
+    values: &'a [Values],
 }
 
-fn of_row(dense: &Dense, row: usize, inputs: &[Scaled]) -> Option<Grid> {
-    let one = Grid::integers(1, 1).scaled();
-    let sum = Grid::sum(once((&dense.sums.bias[row], &one)).chain(dense.sums.weights[row].iter().zip(inputs)))?;
-    let activated = match &dense.activation {
-        Activation::Linear => sum,
-        Activation::Relu => sum.bent(&Number::ZERO),
-        Activation::LeakyRelu { slope } => sum.bent(slope),
-        // Only the ends of these two matter, as they are always rounded.
-        Activation::Sigmoid => Grid::integers(0, 1),
-        Activation::Tanh => Grid::integers(-1, 1),
-        Activation::Staircase { thresholds } => {
-            let stair = |sum: &Number| thresholds[row].iter().filter(|&threshold| sum >= threshold).count();
-            Grid::integers(stair(&sum.low), stair(&sum.high))
-        }
-    };
-    let exact = activated.times(&dense.scale[row]).within_limit()?;
-    let Some(ty) = dense.output else { return Some(exact) };
-    let rounded = |end| Rounding::from(dense.round).apply(end).clamp(ty.low(), ty.high());
-    Some(Grid::integers(rounded(&exact.low), rounded(&exact.high)))
+impl Known for SoFar<'_> {
+    fn hull(&self, references: impl Iterator<Item = Ref>) -> Grid {
+        let facts = references.map(|Ref { signal, index, age, inverted }| {
+            let initial = (age > 0).then(|| &self.network.signal(signal).initial[index]);
+            (self.values[signal.0].element(index), initial, inverted)
+        });
+        let grids = facts.dedup().map(|(grid, initial, inverted)| {
+            let grid = initial.map_or_else(|| grid.clone(), |initial| grid.with(initial));
+            if inverted { grid.inverted() } else { grid }
+        });
+        grids.reduce(|a, b| a.hull(&b)).expect("there is a reference")
+    }
 }
 
 /// Checks that bits and integers are given wherever they are needed.
@@ -95,7 +88,7 @@ pub(super) fn check_uses(network: &Network, values: &[Values]) -> Result<(), Fau
     for id in network.ids() {
         let signal = network.signal(id);
         let Source::Neuron { neuron, decode } = &signal.source else { continue };
-        let reads_bits = matches!(neuron, Neuron::McCullochPitts(_) | Neuron::KobylarzBradley(_));
+        let reads_bits = matches!(neuron, Neuron::McCullochPitts(_) | Neuron::KobylarzBradley(_) | Neuron::Score(_));
         for reference in neuron.refs() {
             let fault = |message| Fault::new(signal, Place::Ref(reference), message);
             let name = || quoted(&network.signal(reference.signal).name);

@@ -33,7 +33,9 @@ fn within(table: &Table, scope: &Scope, place: Place) -> Option<Range<usize>> {
             table.get(key).map(|all| all.as_list().and_then(|mut each| each.nth(index)).unwrap_or(all))?
         }
         Place::Ref(reference) => {
-            let lists = ["inputs", "excitatory", "inhibitory", "terms"].into_iter().filter_map(|key| table.get(key));
+            let lists = ["inputs", "excitatory", "inhibitory", "terms", "operands"]
+                .into_iter()
+                .filter_map(|key| table.get(key));
             lists.into_iter().find_map(|list| naming(list, scope, reference))?
         }
     };
@@ -41,6 +43,7 @@ fn within(table: &Table, scope: &Scope, place: Place) -> Option<Range<usize>> {
 }
 
 fn naming<'a>(node: Node<'a>, scope: &Scope, reference: Ref) -> Option<Node<'a>> {
+    let node = node.as_table().and_then(|operand| operand.get("inputs")).unwrap_or(node);
     match node.as_list() {
         Some(mut items) => items.find_map(|item| naming(item, scope, reference)),
         None => scope.block(node).is_ok_and(|block| block.contains(reference)).then_some(node),

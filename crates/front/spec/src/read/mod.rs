@@ -1,32 +1,37 @@
 //! From TOML text to a checked spec.
 
+mod draft;
 mod file;
+mod finish;
 mod host;
+mod layers;
 mod locate;
 mod matrix;
 mod neuron;
 mod node;
 mod reference;
+mod types;
 
 use std::path::Path;
 
 use toml::Spanned;
 use toml::de::DeTable;
 
-use self::neuron::Draft;
+use self::draft::{Draft, settle_shapes};
+use self::matrix::Folder;
 use self::node::{Budget, Node, Table};
 use self::reference::Scope;
-pub(crate) use self::reference::parse_count;
+use self::types::shaped_type;
 #[cfg(test)]
-pub(crate) use self::{host::COLUMN_KEYS, host::DECODE_KEYS, host::TRAINING_KEYS, neuron::KINDS};
+pub(crate) use self::{draft::keys, host::COLUMN_KEYS, host::DECODE_KEYS, host::TRAINING_KEYS, layers::OPERAND_KEYS};
 use crate::error::Diagnostic;
 use crate::phrase::quoted;
-use crate::{Error, Network, Number, Signal, SignalId, Source, Spec, Type, limits};
+use crate::{Error, Network, Number, Signal, SignalId, Source, Spec, Window, limits};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 pub(crate) const ROOT_KEYS: &[&str] =
-    &["format", "name", "outputs", "inputs", "neurons", "columns", "decode", "training"];
+    &["format", "name", "outputs", "window", "stride", "inputs", "neurons", "columns", "decode", "training"];
 
 /// Reads and checks the spec in a file.
 pub fn load(path: impl AsRef<Path>) -> Result<Spec, Error> {
@@ -42,10 +47,11 @@ pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Spec, Error> {
     let document = document(text).map_err(explain)?;
     let budget = Budget::default();
     let root = Table { entries: document.get_ref(), span: 0..0, budget: &budget };
-    let mut scope = Scope::default();
-    let network = network(&root, path, &mut scope).map_err(explain)?;
+    let (mut scope, folder) = (Scope::default(), Folder::around(path));
+    let network = network(&root, path, &folder, &mut scope).map_err(explain)?;
     let training = root.optional("training", host::training).map_err(explain)?;
-    Ok(Spec::checked(network, |fault| explain(locate::fault(&root, &scope, fault)))?.with_training(training))
+    let spec = Spec::checked(network, |fault| explain(locate::fault(&root, &scope, fault)))?;
+    Ok(spec.with_training(training).with_files([vec![path.to_owned()], folder.into_files_read()].concat()))
 }
 
 fn document(text: &str) -> Result<Spanned<DeTable<'_>>> {
@@ -56,35 +62,39 @@ fn document(text: &str) -> Result<Spanned<DeTable<'_>>> {
     DeTable::parse(text).map_err(|error| Diagnostic::of_toml(text, "invalid TOML: ", &error))
 }
 
-fn network<'a>(root: &Table<'a>, path: &Path, scope: &mut Scope<'a>) -> Result<Network> {
-    if let Some(format) = root.get("format").filter(|format| format.number().ok() != Some(Number::ONE)) {
-        let error = format.error("unsupported `format`: this nngen reads only format 1");
-        return Err(error.help("write `format = 1`, or use a newer nngen"));
+fn network<'a>(root: &Table<'a>, path: &Path, folder: &Folder, scope: &mut Scope<'a>) -> Result<Network> {
+    let is_known = |format: &Node| format.number().is_ok_and(|format| [1, 2].map(Number::from).contains(&format));
+    if let Some(format) = root.get("format").filter(|format| !is_known(format)) {
+        let error = format.error("unsupported `format`: this nngen reads formats 1 and 2");
+        return Err(error.help("use a newer nngen"));
     }
     root.allow(ROOT_KEYS)?;
     let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let mut network = Network { name: root.optional("name", Node::string)?.unwrap_or_else(stem), ..Network::default() };
+    let samples = |key| root.optional(key, Node::count).map(|count| count.unwrap_or(1));
+    network.window = Window { length: samples("window")?, stride: samples("stride")? };
     let outputs = root.require("outputs").map_err(|error| {
         error.help("list the neurons to bring out, as in `outputs = [\"y\"]`, above the first `[table]` line")
     })?;
 
     for (name, node) in section(root, "inputs")? {
         let input = input(name.get_ref(), node)?;
-        scope.declare(name.get_ref(), input.len());
+        scope.declare(name.get_ref());
+        scope.set_shape(SignalId(network.signals.len()), input.shape());
         network.push(input);
     }
-    let folder = path.parent().unwrap_or(Path::new(""));
     let mut drafts = Vec::new();
     for (name, node) in section(root, "neurons")? {
-        let draft = Draft::read(node, folder)?;
-        if !scope.declare(name.get_ref(), draft.len()) {
+        let draft = Draft::read(SignalId(network.signals.len() + drafts.len()), name.get_ref(), node, folder)?;
+        if !scope.declare(name.get_ref()) {
             let error = Diagnostic::new(name.span(), format!("{} is already an input", quoted(name.get_ref())));
             return Err(error.help("inputs and neurons share one namespace, so rename one"));
         }
-        drafts.push((name, draft));
+        drafts.push(draft);
     }
-    for (name, draft) in drafts {
-        network.push(draft.finish(name.get_ref(), scope, folder)?);
+    settle_shapes(&drafts, scope)?;
+    for draft in drafts {
+        network.push(draft.finish(scope, folder)?);
     }
     network.outputs = outputs.list_of(|node| output(node, scope))?;
     attach_host_tables(root, scope, &mut network)?;
@@ -101,25 +111,13 @@ fn input(name: &str, node: Node) -> Result<Signal> {
         Some(table) => table.allow(&["type", "initial"]).and_then(|()| table.require("type"))?,
         None => node,
     };
-    let (ty, count) = read_type(type_node)?;
-    type_node.spend(count.unwrap_or(1))?;
-    let mut signal = Signal::input(name, ty, count);
+    let (ty, shape) = shaped_type(type_node)?;
+    type_node.spend(shape.iter().product())?;
+    let mut signal = Signal::shaped_input(name, ty, &shape);
     if let Some(initial) = long_form.and_then(|table| table.get("initial")) {
         signal.initial = initial.each(signal.len(), Node::number)?;
     }
     Ok(signal)
-}
-
-/// A type, and the count if it is a vector.
-fn read_type(node: Node) -> Result<(Type, Option<usize>)> {
-    let text = node.as_str().ok_or_else(|| node.expected("a type such as \"bit\", \"u8\" or \"i4[3]\""))?;
-    let malformed = || node.error(format!("{} is not a type", quoted(text))).help("write a vector as in `u8[3]`");
-    let (element, count) = reference::split_index(text).ok_or_else(malformed)?;
-    let count = count.map(|count| parse_count(count).ok_or_else(malformed)).transpose()?;
-    if count.is_some_and(|count| !(1..=limits::ELEMENTS).contains(&count)) {
-        return Err(node.error(format!("a vector needs at least 1 element, and the limit is {}", limits::ELEMENTS)));
-    }
-    Ok((element.parse().map_err(|message: String| node.error(message))?, count))
 }
 
 fn output(node: Node, scope: &Scope) -> Result<SignalId> {

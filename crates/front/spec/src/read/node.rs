@@ -137,6 +137,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub fn positive(self) -> Result<usize> {
+        self.count().and_then(|count| if count > 0 { Ok(count) } else { Err(self.error("this must be at least 1")) })
+    }
+
+    pub fn boolean(self) -> Result<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.expected("`true` or `false`"))
+    }
+
     pub fn word(self, what: &str, words: &[&'static str]) -> Result<&'static str> {
         let text = self.str()?;
         words.iter().copied().find(|&word| word == text).ok_or_else(|| unknown(self.span(), what, text, words))
@@ -147,6 +155,16 @@ impl<'a> Node<'a> {
         let words = || K::ALL.iter().map(|(word, _)| *word).collect_vec();
         let found = K::ALL.iter().find(|(word, _)| *word == text);
         found.map(|(_, value)| *value).ok_or_else(|| unknown(self.span(), what, text, &words()))
+    }
+
+    /// One value for all the axes of a feature map, or a list with one each.
+    pub fn each_axis<T: Clone>(self, axes: usize, read: impl Fn(Self) -> Result<T>) -> Result<Vec<T>> {
+        match self.as_list().map(|items| items.len()) {
+            Some(length) if length != axes => Err(self
+                .error(format!("this list has a length of {length}, but the input is {axes}-D"))
+                .help("the last axis of a shape is its channels, so a grey image is `[height, width, 1]`")),
+            Some(_) | None => self.each(axes, read),
+        }
     }
 
     /// One value for all, or a list with one each.

@@ -9,20 +9,43 @@ use super::Result;
 use super::node::Node;
 use crate::error::Diagnostic;
 use crate::phrase::{counted, quoted};
+use crate::types::parse_count;
 use crate::{Ref, SignalId, limits, nearest};
 
 /// The signals that references may name.
 #[derive(Default)]
 pub(super) struct Scope<'a> {
     ids: FxHashMap<&'a str, SignalId>,
-    signals: Vec<(&'a str, usize)>,
+    /// Each name, and its shape once that is known.
+    signals: Vec<(&'a str, Option<Vec<usize>>)>,
 }
 
 impl<'a> Scope<'a> {
     /// Returns whether the name is new.
-    pub fn declare(&mut self, name: &'a str, len: usize) -> bool {
-        self.signals.push((name, len));
+    pub fn declare(&mut self, name: &'a str) -> bool {
+        self.signals.push((name, None));
         self.ids.insert(name, SignalId(self.signals.len() - 1)).is_none()
+    }
+
+    pub fn set_shape(&mut self, id: SignalId, shape: Vec<usize>) {
+        self.signals[id.0].1 = Some(shape);
+    }
+
+    pub fn shape(&self, id: SignalId) -> Option<&[usize]> {
+        self.signals[id.0].1.as_deref()
+    }
+
+    /// The signal that a reference names.
+    pub fn target(&self, node: Node) -> Result<SignalId> {
+        self.find(Syntax::read(node)?.name, node.span())
+    }
+
+    /// The shape of what a reference reads: that of its signal, or flat for a part, after an axis for a window's ages.
+    pub fn shape_of(&self, node: Node) -> Result<Vec<usize>> {
+        let Block { signal, indices, ages, .. } = self.block(node)?;
+        let whole = self.shape(signal).filter(|shape| shape.iter().product::<usize>() == indices.len());
+        let sample = whole.map_or_else(|| vec![indices.len()], <[usize]>::to_vec);
+        Ok((ages.len() > 1).then_some(ages.len()).into_iter().chain(sample).collect())
     }
 
     pub fn find(&self, name: &str, span: Range<usize>) -> Result<SignalId> {
@@ -47,13 +70,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn block(&self, node: Node) -> Result<Block> {
-        let text = node.as_str().ok_or_else(|| node.expected("the name of a signal in quotes"))?;
-        let Syntax { name, indices, ages, inverted } = Syntax::parse(text).ok_or_else(|| {
-            node.error(format!("{} is not a reference", quoted(text)))
-                .help("write `x`, `x[3]`, `x[0..8]`, `!x`, `prev(x)`, `prev(x[3], 2)` or `prev(x, 0..8)`")
-        })?;
+        let (Syntax { name, indices, ages, inverted }, text) = (Syntax::read(node)?, node.str()?);
         let signal = self.find(name, node.span())?;
-        let len = self.signals[signal.0].1;
+        let len = self.shape(signal).expect("shapes are settled before references are read").iter().product();
         let indices = indices.unwrap_or(0..len);
         if indices.end > len {
             let message = format!("{} is out of range: {} has {}", quoted(text), quoted(name), counted(len, "element"));
@@ -94,6 +113,14 @@ struct Syntax<'a> {
 }
 
 impl<'a> Syntax<'a> {
+    fn read(node: Node<'a>) -> Result<Self> {
+        let text = node.as_str().ok_or_else(|| node.expected("the name of a signal in quotes"))?;
+        Self::parse(text).ok_or_else(|| {
+            node.error(format!("{} is not a reference", quoted(text)))
+                .help("write `x`, `x[3]`, `x[0..8]`, `!x`, `prev(x)`, `prev(x[3], 2)` or `prev(x, 0..8)`")
+        })
+    }
+
     fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim();
         let (inverted, text) = text.strip_prefix('!').map_or((false, text), |rest| (true, rest.trim_start()));
@@ -127,9 +154,4 @@ fn parse_range(text: &str) -> Option<Range<usize>> {
         Some((start, end)) => Some(parse_count(start.trim())?..parse_count(end.trim())?),
         None => parse_count(text.trim()).map(|start| start..start.saturating_add(1)),
     }
-}
-
-/// Reads digits. A count that is too great to hold comes out as the greatest, to be refused by its own limit.
-pub(crate) fn parse_count(text: &str) -> Option<usize> {
-    (!text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().unwrap_or(usize::MAX))
 }

@@ -18,11 +18,11 @@ fn a_spec_in_its_shortest_form_is_written_as_it_stands() {
 #[test]
 fn random_specs_round_trip_and_use_every_word() {
     let mut words = BTreeSet::new();
-    for spec in (0..1000).map(random::spec) {
+    for spec in (0..1000).flat_map(|seed| [random::spec(seed), random::shaped_spec(seed)]) {
         assert_round_trips(&spec);
         words.extend(spec.to_toml().split('"').map(str::to_owned));
     }
-    let kinds = read::KINDS.iter().map(|(kind, _)| kind);
+    let kinds = Kind::ALL.iter().map(|(kind, _)| kind);
     for word in kinds.chain(Statistic::WORDS).chain(&Activation::WORDS[1..]).chain(&["==", "<", "bipolar", "!prev(x0)"])
     {
         assert!(words.contains(*word), "{word}");

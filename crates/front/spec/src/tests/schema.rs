@@ -26,18 +26,19 @@ fn it_has_the_keys_and_words_of_the_parser() {
     assert_keys(&schema["properties"]["training"], read::TRAINING_KEYS);
     assert_keys(&definitions["columns"], read::COLUMN_KEYS);
     assert_keys(&definitions["decode"], read::DECODE_KEYS);
-    for (kind, keys) in read::KINDS {
-        assert_keys(&definitions[kind], &[keys, &["kind", "initial"][..]].concat());
+    assert_keys(&definitions["operand"], read::OPERAND_KEYS);
+    for &(word, kind) in Kind::ALL {
+        assert_keys(&definitions[word], &[read::keys(kind), vec!["kind", "initial"]].concat());
     }
     for (table, key, expected) in [
-        ("dense", "activation", json!(Activation::WORDS)),
-        ("dense", "round", words::<Round>()),
         ("discrete", "statistic", json!(Statistic::WORDS)),
         ("tlu", "fires", words::<Fires>()),
         ("columns", "round", words::<Rounding>()),
     ] {
         assert_eq!(definitions[table]["properties"][key]["enum"], expected);
     }
+    assert_eq!(definitions["activation"]["enum"], json!(Activation::WORDS));
+    assert_eq!(definitions["round"]["enum"], words::<Round>());
     assert_eq!(definitions["discrete"]["properties"]["order"]["maximum"], limits::MOMENT_ORDER);
 }
 
@@ -57,6 +58,7 @@ fn accepts(root: &Value, schema: &Value, value: &Value) -> bool {
             ("type", "object") => value.is_object(),
             ("type", "array") => value.is_array(),
             ("type", "string") => value.is_string(),
+            ("type", "boolean") => value.is_boolean(),
             ("type", "number") => value.is_number(),
             ("type", "integer") => value.is_i64(),
             ("required", _) => choices.all(|key| value.get(key.as_str().unwrap()).is_some()),
@@ -83,10 +85,10 @@ fn accepts(root: &Value, schema: &Value, value: &Value) -> bool {
 fn it_accepts_good_specs_and_refuses_slips() {
     let schema = schema();
     let is_valid = |text: &str| accepts(&schema, &schema, &toml::from_str(text).unwrap());
-    for text in small_specs().into_iter().chain((0..100).map(|seed| random::spec(seed).to_toml())) {
+    for text in small_specs().into_iter().chain((0..100).map(|seed| random::shaped_spec(seed).to_toml())) {
         assert!(is_valid(&text), "{text}");
     }
-    for name in ["unknown_key", "unknown_kind", "unknown_type", "missing_key", "format_2", "illegal_name"] {
+    for name in ["unknown_key", "unknown_kind", "unknown_type", "missing_key", "format_3", "illegal_name"] {
         let path = format!("{}/tests/errors/{name}.toml", env!("CARGO_MANIFEST_DIR"));
         assert!(!is_valid(&std::fs::read_to_string(path).unwrap()), "{name}");
     }

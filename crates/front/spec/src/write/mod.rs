@@ -1,25 +1,41 @@
 //! From a spec to compact TOML that leaves out every default.
 
 mod host;
+mod layers;
 mod neuron;
+mod npy;
 mod reference;
 mod text;
 
 pub(crate) use reference::spell;
 
+use self::neuron::Writer;
 use self::text::{Text, each, number, string};
-use crate::{Signal, Source, Spec};
+use crate::{Neuron, Signal, Source, Spec, Window};
 
-pub(crate) fn spec(spec: &Spec) -> String {
-    let mut text = Text::default();
-    text.set("format", "1");
+/// A spec as files to save in one folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Files {
+    pub toml: String,
+    /// The name and contents of each `.npy` file that the TOML names.
+    pub arrays: Vec<(String, Vec<u8>)>,
+}
+
+/// Without a `stem` for the names of arrays, every number is in the TOML.
+pub(crate) fn spec(spec: &Spec, stem: Option<&str>) -> Files {
+    let (mut text, mut arrays) = (Text::default(), Vec::new());
+    let format = if spec.window != Window::default() || spec.signals.iter().any(needs_format_2) { 2 } else { 1 };
+    text.set("format", format.to_string());
     text.set("name", string(&spec.name));
     text.list("outputs", spec.outputs.iter().map(|&id| string(&spec.signal(id).name)));
+    for (key, samples) in [("window", spec.window.length), ("stride", spec.window.stride)] {
+        text.set_some(key, (samples != 1).then(|| samples.to_string()));
+    }
 
     text.header("[inputs]");
     for signal in &spec.signals {
         let Source::Input { ty, .. } = signal.source else { continue };
-        let ty = string(&if signal.is_vector { format!("{ty}[{}]", signal.len()) } else { ty.to_string() });
+        let ty = string(&signal.shaped_type(ty));
         match initial(signal) {
             Some(initial) => text.set(&signal.name, format!("{{ type = {ty}, initial = {initial} }}")),
             None => text.set(&signal.name, ty),
@@ -28,7 +44,7 @@ pub(crate) fn spec(spec: &Spec) -> String {
     for signal in &spec.signals {
         let Some(neuron) = signal.as_neuron() else { continue };
         text.header(&format!("[neurons.{}]", signal.name));
-        neuron::write(&mut text, spec, neuron, signal.is_vector);
+        Writer { text: &mut text, arrays: &mut arrays, network: spec, signal, stem, format }.neuron(neuron);
         text.set_some("initial", initial(signal));
     }
     for signal in &spec.signals {
@@ -39,7 +55,21 @@ pub(crate) fn spec(spec: &Spec) -> String {
         }
     }
     spec.training().into_iter().for_each(|training| host::training(&mut text, training));
-    text.0
+    Files { toml: text.0, arrays }
+}
+
+/// A spec is written in the oldest format that can say it, so that older releases open it.
+fn needs_format_2(signal: &Signal) -> bool {
+    let is_new = |neuron: &Neuron| match neuron {
+        Neuron::Dense(dense) => !dense.finish.is_basic(),
+        Neuron::Score(_) | Neuron::Conv(_) | Neuron::Pool(_) | Neuron::Add(_) => true,
+        Neuron::Tlu(_)
+        | Neuron::McCullochPitts(_)
+        | Neuron::KobylarzBradley(_)
+        | Neuron::Discrete(_)
+        | Neuron::Argmax(_) => false,
+    };
+    !signal.inner_shape.is_empty() || signal.as_neuron().is_some_and(is_new)
 }
 
 fn initial(signal: &Signal) -> Option<String> {

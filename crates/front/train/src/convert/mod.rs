@@ -33,7 +33,10 @@ impl Rewriter {
     }
 
     fn replace(&mut self, id: SignalId, new: Neuron) {
-        if let Source::Neuron { neuron, .. } = &mut self.network.signals[id.0].source {
+        let signal = &mut self.network.signals[id.0];
+        // The kinds that conversion makes are flat. Layers that read them carry their own shapes.
+        signal.inner_shape.clear();
+        if let Source::Neuron { neuron, .. } = &mut signal.source {
             *neuron = new;
         }
     }

@@ -55,7 +55,7 @@ pub fn to_kobylarz_bradley(spec: &Spec, compact: bool) -> Result<Converted, Erro
         .map(|&id| rewired(network.signal(id), |read| Ref { signal: new_id(read.signal), ..read }))
         .collect();
     let network =
-        Network { signals, outputs: spec.outputs.iter().map(|&id| new_id(id)).collect(), name: spec.name.clone() };
+        Network { signals, outputs: spec.outputs.iter().map(|&id| new_id(id)).collect(), ..network };
     Ok(Converted { spec: Spec::new(network)?, unchanged })
 }
 
@@ -122,8 +122,8 @@ impl Cone {
             let mut signal = Signal { name: format!("neuron{place}"), ..rewired(spec.signal(id), inside) };
             if let Source::Neuron { neuron, decode } = &mut signal.source {
                 // A leaf's type can be wider than its range, which must not widen a bit.
-                if let Neuron::Dense(dense) = neuron {
-                    dense.output = spec.port_type(id).filter(|ty| ty.bits() <= nngen_spec::limits::TYPE_BITS);
+                if let Some(finish) = neuron.finish_mut() {
+                    finish.output = spec.port_type(id).filter(|ty| ty.bits() <= nngen_spec::limits::TYPE_BITS);
                 }
                 *decode = None;
             }

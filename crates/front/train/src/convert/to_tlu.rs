@@ -30,7 +30,15 @@ pub fn to_tlu(spec: &Spec) -> Result<Converted, Error> {
                 unique_states(&mut rewriter, &signal.name, discrete)?
             }
             None | Some(Neuron::Tlu(_)) => continue,
-            Some(_) => {
+            Some(
+                Neuron::Discrete(_)
+                | Neuron::Dense(_)
+                | Neuron::Argmax(_)
+                | Neuron::Score(_)
+                | Neuron::Conv(_)
+                | Neuron::Pool(_)
+                | Neuron::Add(_),
+            ) => {
                 unchanged.push(signal.name.clone());
                 continue;
             }

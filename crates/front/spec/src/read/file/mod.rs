@@ -6,10 +6,27 @@ mod text;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::matrix::Matrix;
 use super::node::Node;
 use crate::error::Diagnostic;
-use crate::limits;
+use crate::{Number, limits};
+
+pub(super) struct Matrix {
+    pub rows: Vec<Vec<Number>>,
+    /// Whether it is a list of rows, even of one.
+    pub is_layer: bool,
+    /// The axes within a row, where it has several.
+    pub row_shape: Vec<usize>,
+}
+
+impl Matrix {
+    pub fn flat(row: Vec<Number>) -> Self {
+        Self { rows: vec![row], is_layer: false, row_shape: Vec::new() }
+    }
+
+    pub fn layer(rows: Vec<Vec<Number>>) -> Self {
+        Self { rows, is_layer: true, row_shape: Vec::new() }
+    }
+}
 
 /// Reads the matrix at a path, and counts its size against the value that names it.
 type MatrixReader = fn(&Path, Node) -> io::Result<Matrix>;

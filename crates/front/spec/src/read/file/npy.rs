@@ -2,18 +2,21 @@
 
 use std::io::{Error, Result};
 
+use super::Matrix;
+use crate::layers::elements;
 use crate::phrase::quoted;
-use crate::read::matrix::Matrix;
 use crate::read::node::Node;
-use crate::read::parse_count;
-use crate::{Number, exact_float};
+use crate::types::parse_count;
+use crate::{Number, exact_float, limits};
 
 pub(super) fn matrix(bytes: &[u8], node: Node) -> Result<Matrix> {
     let Array { dtype, by_column, shape, data } =
         Array::parse(bytes).ok_or_else(|| Error::other("it is not a .npy file of plain numbers"))?;
     let (height, width) = match shape[..] {
         [width] if width > 0 => (1, width),
-        [height, width] if height > 0 && width > 0 => (height, width),
+        [height, _, ..] if !shape.contains(&0) && shape.len() <= limits::AXES => {
+            (height, elements(shape[1..].iter().copied()))
+        }
         _ => return Err(Error::other(format!("its shape is {shape:?}; save a vector or a matrix"))),
     };
     let (size, decode) = decoder(dtype)
@@ -26,15 +29,19 @@ pub(super) fn matrix(bytes: &[u8], node: Node) -> Result<Matrix> {
             data.len()
         )));
     }
+    // In Fortran's order the digits of an index, one an axis, are reversed.
+    let reversed =
+        |index| shape.iter().rev().fold((0, index), |(at, rest), size| (at * size + rest % size, rest / size));
     let entry = |row, column| {
-        let bytes = data[size * if by_column { column * height + row } else { row * width + column }..][..size].iter();
+        let index = row * width + column;
+        let bytes = data[size * if by_column { reversed(index).0 } else { index }..][..size].iter();
         let push = |word: u64, &byte| word << 8 | u64::from(byte);
         let word = if dtype.starts_with('>') { bytes.fold(0, push) } else { bytes.rfold(0, push) };
         let number = decode(word).ok_or_else(|| Error::other(format!("its entry [{row}, {column}] is not finite")))?;
         Ok(node.keep(number)?)
     };
     let rows = (0..height).map(|row| (0..width).map(|column| entry(row, column)).collect()).collect::<Result<_>>()?;
-    Ok(Matrix { rows, is_layer: shape.len() == 2 })
+    Ok(Matrix { rows, is_layer: shape.len() > 1, row_shape: shape[1..].to_vec() })
 }
 
 struct Array<'a> {

@@ -4,9 +4,9 @@ use std::io::{Error, Result};
 
 use itertools::Either;
 
+use super::Matrix;
 use crate::parse_number;
 use crate::phrase::{counted, quoted};
-use crate::read::matrix::Matrix;
 use crate::read::node::Node;
 
 /// A single line is one neuron; several are a layer.
@@ -40,7 +40,7 @@ pub(super) fn matrix(text: &str, node: Node) -> Result<Matrix> {
     if rows.is_empty() {
         return Err(Error::other("it holds no numbers"));
     }
-    Ok(Matrix { is_layer: rows.len() > 1, rows })
+    Ok(Matrix { is_layer: rows.len() > 1, ..Matrix::layer(rows) })
 }
 
 fn cells(line: &str, separator: Option<char>) -> impl Iterator<Item = &str> {

@@ -1,14 +1,26 @@
 //! Small random specs of every kind, for property tests.
 
+mod layers;
+
 use fastrand::Rng;
 
 use crate::*;
 
 /// A valid spec that depends only on the seed. About a third read the past, and some of those have loops.
 pub fn spec(seed: u64) -> Spec {
+    draw(seed, false)
+}
+
+/// The same, but most neurons are convolutions, pools, additions and scores, with every way to finish a sum.
+pub fn shaped_spec(seed: u64) -> Spec {
+    draw(seed, true)
+}
+
+fn draw(seed: u64, shaped: bool) -> Spec {
     let mut rng = Rng::with_seed(seed);
     let stateful = rng.u8(..3) == 0;
-    let mut maker = Maker { rng, stateful, network: Network { name: format!("random_{seed}"), ..Network::default() } };
+    let mut maker =
+        Maker { rng, stateful, shaped, network: Network { name: format!("random_{seed}"), ..Network::default() } };
     loop {
         // A draw that breaks a rule, such as a loop through an unrounded value, is drawn again.
         if let Ok(spec) = Spec::new(maker.network()) {
@@ -20,6 +32,7 @@ pub fn spec(seed: u64) -> Spec {
 struct Maker {
     rng: Rng,
     stateful: bool,
+    shaped: bool,
     network: Network,
 }
 
@@ -48,8 +61,13 @@ impl Maker {
             let count = self.rng.bool().then(|| self.rng.usize(1..=4));
             self.add(Signal::input(format!("x{index}"), ty, count));
         }
+        let inputs = inputs + usize::from(self.shaped);
+        if self.shaped {
+            let image = self.image();
+            self.add(image);
+        }
         for index in 0..self.rng.usize(1..=5) {
-            let neuron = self.neuron();
+            let neuron = if self.shaped && !self.one_in(4) { self.layer() } else { self.neuron() };
             let is_layer = matches!(neuron, Neuron::Tlu(_) | Neuron::Dense(_) | Neuron::Discrete(_));
             let mut signal = Signal::neuron(format!("n{index}"), neuron);
             signal.is_vector |= is_layer && self.one_in(4);
@@ -85,8 +103,14 @@ impl Maker {
             Neuron::Tlu(Tlu { sums, .. }) | Neuron::Dense(Dense { sums, .. }) => sums.inputs[0] = past,
             Neuron::Discrete(Discrete { inputs, .. }) | Neuron::Argmax(inputs) => inputs[0] = past,
             Neuron::McCullochPitts(cell) if ty == Some(Type::BIT) => cell.excitatory.push(past),
-            Neuron::KobylarzBradley(cell) if ty == Some(Type::BIT) => cell.terms[0].bits.push(past),
-            _ => {}
+            Neuron::KobylarzBradley(KobylarzBradley { terms, .. }) | Neuron::Score(Score { terms, .. })
+                if ty == Some(Type::BIT) =>
+            {
+                terms[0].bits.push(past)
+            }
+            Neuron::McCullochPitts(_) | Neuron::KobylarzBradley(_) | Neuron::Score(_) => {}
+            Neuron::Conv(Conv { windows, .. }) | Neuron::Pool(Pool { windows, .. }) => windows.inputs[0] = past,
+            Neuron::Add(add) => add.operands[0].inputs[0] = past,
         }
     }
 
@@ -188,6 +212,13 @@ impl Maker {
     }
 
     fn dense(&mut self, rows: usize, style: u8) -> Dense {
+        let finish = self.finish(rows, style);
+        let sums = self.sums(rows, style);
+        Dense { sums, finish: self.rounded(finish) }
+    }
+
+    /// A finish that rounds down, and has no zero point or clamp.
+    fn finish(&mut self, rows: usize, style: u8) -> Finish {
         let activation = match self.rng.u8(..8) {
             0 | 1 => Activation::Linear,
             2 | 3 => Activation::Relu,
@@ -206,6 +237,6 @@ impl Maker {
             _ => vec![Number::ONE; rows],
         };
         let output = (squashes || self.rng.bool()).then(|| self.integer_type());
-        Dense { sums: self.sums(rows, style), activation, scale, round: self.pick(Round::ALL).1, output }
+        Finish { activation, scale, output, ..Finish::identity(rows) }
     }
 }
