@@ -2,13 +2,28 @@
 
 use std::sync::Arc;
 
-use crate::{Int, Number};
+use crate::{Int, Number, Type};
 
 /// How a raw column of a table becomes one element of an input.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub source: ColumnSource,
     pub encoding: Encoding,
+    /// The number that stands for a missing cell, which is otherwise an error. For a category, it is the bit itself.
+    pub missing: Option<Number>,
+    /// Whether a category that the spec does not list sets no bit, and is no error.
+    pub takes_others: bool,
+}
+
+impl Column {
+    pub fn new(source: ColumnSource, encoding: Encoding) -> Self {
+        Self { source, encoding, missing: None, takes_others: false }
+    }
+
+    /// Whether it says anything that format 1 cannot.
+    pub fn needs_format_2(&self) -> bool {
+        self.missing.is_some() || self.takes_others
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +46,24 @@ pub enum Encoding {
     Steps { first: Int, thresholds: Arc<[Number]> },
     /// 1 where the cell is this category.
     Is(String),
+}
+
+impl Encoding {
+    /// What a number becomes in an input of this type, which it may not fit. `None` if it had to be whole.
+    pub fn apply(&self, number: &Number, ty: Type) -> Option<Int> {
+        match self {
+            Self::Plain | Self::Is(_) => number.is_int().then(|| number.floor()),
+            Self::Scaled { scale, offset, rounding, clamp } => {
+                let value = rounding.apply(&(number * scale + offset));
+                Some(match clamp {
+                    Some((low, high)) => value.max(low.clone()).min(high.clone()),
+                    None => value,
+                })
+            }
+            Self::AtLeast(edge) => Some(if number >= edge { Int::ONE } else { -Int::from(ty == Type::Bipolar) }),
+            Self::Steps { first, thresholds } => Some(first + thresholds.partition_point(|step| step <= number)),
+        }
+    }
 }
 
 /// The ways in which trainers round a number to an integer.
@@ -57,7 +90,7 @@ pub enum Decode {
     OneOf { column: String, classes: Vec<String> },
 }
 
-/// The rows that a spec was trained on, kept so that more training forgets none. Only training reads them.
+/// The rows that a spec was trained on, which 0.2.0 kept in the spec itself. Only training reads them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Training {
     pub inputs: Vec<ColumnSource>,

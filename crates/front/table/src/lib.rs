@@ -9,6 +9,8 @@ mod read;
 #[cfg(test)]
 mod tests;
 
-pub use bind::{Expected, Inputs, Value, Writer};
+pub use bind::{Accuracy, Deviation, Expected, Inputs, Score, Value, Writer};
 pub use error::Error;
-pub use read::{Columns, DecimalMark, Delimiter, Options, Row, Rows, Table};
+pub use read::{
+    Columns, DecimalMark, Delimiter, Options, Row, Rows, Table, is_missing, is_missing_number, parse_number,
+};

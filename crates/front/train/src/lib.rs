@@ -3,19 +3,27 @@
 //! A table is read whole (`data`), its columns become inputs and its targets classes (`encode`), each class is learnt
 //! by one neuron (`learn`), and the reference evaluator scores the spec that results (`score`).
 
+mod attempt;
 pub mod convert;
 mod data;
+mod decimal;
 mod encode;
 mod error;
+mod kept;
 mod learn;
-mod resume;
+mod plan;
 mod score;
+mod start;
 #[cfg(test)]
 mod tests;
 mod train;
 
-pub use data::Selection;
+pub use data::{Missing, Selection};
 pub use error::Error;
+pub use kept::Kept;
 pub use learn::{Method, discrete, kb, tlu};
-pub use score::Accuracy;
-pub use train::{NeuronSummary, Plan, Trained, train};
+pub use nngen_table::Accuracy;
+pub use plan::{NeuronSummary, Plan, Trained};
+pub use score::{Tested, test};
+pub use start::Start;
+pub use train::train;

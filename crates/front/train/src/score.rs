@@ -1,75 +1,61 @@
-//! How many rows a spec gets right, by the reference evaluator.
+//! How well a spec does on another table, read just as `nngen eval` reads it.
 
 use nngen_reference::Reference;
-use nngen_spec::{ColumnSource, Spec};
-use nngen_table::{Expected, Inputs, Table};
+use nngen_spec::{Int, Spec, counted};
+use nngen_table::{Accuracy, Deviation, Expected, Inputs, Score, Table};
 
 use crate::Error;
-use crate::encode::{Patterns, Target};
 
-const ROWS_AT_ONCE: usize = 4096;
-
-/// A row is right if every target that it gives is right.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
-pub struct Accuracy {
-    pub rows: usize,
-    pub errors: usize,
-    pub accuracy: f64,
+#[derive(Debug, serde::Serialize)]
+pub struct Tested {
+    #[serde(flatten)]
+    pub accuracy: Option<Accuracy>,
+    #[serde(flatten)]
+    pub deviation: Option<Deviation>,
+    /// Rows that `eval` would refuse. They count as wrong, or for a quantity not at all.
+    pub unread_rows: usize,
+    pub notes: Vec<String>,
 }
 
-impl Accuracy {
-    pub(crate) fn new(rows: usize, errors: usize) -> Self {
-        Self { rows, errors, accuracy: (rows - errors) as f64 / rows as f64 }
-    }
-}
-
-impl std::fmt::Display for Accuracy {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        // Rounded down, so that only a perfect score shows as 100%.
-        let percent = ((self.rows - self.errors) * 1000 / self.rows) as f64 / 10.0;
-        write!(f, "{percent}% ({} of {} rows right)", self.rows - self.errors, self.rows)
-    }
-}
-
-/// Scores the rows that were trained on. The spec has an output for each class of each target, in order.
-pub(crate) fn training(spec: &Spec, patterns: &Patterns, width: usize, targets: &[Target]) -> Accuracy {
-    let mut reference = Reference::new(spec);
-    let mut outputs: Vec<i64> = Vec::new();
-    for chunk in patterns.distinct.chunks(ROWS_AT_ONCE) {
-        let mut inputs = vec![0; chunk.len() * width];
-        for (pattern, row) in chunk.iter().zip(inputs.chunks_mut(width)) {
-            pattern.iter().for_each(|&(feature, value)| row[feature as usize] = value.into());
-        }
-        outputs.extend(reference.par_run(&inputs));
-    }
-    let is_wrong = |&(row, &pattern): &(usize, &u32)| {
-        let classes =
-            targets.iter().flat_map(|target| target.classes.iter().map(|class| (class.label, target.label(row))));
-        let fired = &outputs[pattern as usize * spec.outputs.len()..];
-        classes
-            .zip(fired)
-            .any(|((class, wanted), &fired)| wanted.is_some_and(|wanted| (wanted == class) != (fired == 1)))
-    };
-    Accuracy::new(patterns.of_row.len(), patterns.of_row.iter().enumerate().filter(is_wrong).count())
-}
-
-/// Scores another table, read just as `nngen eval` reads it.
-pub(crate) fn test(spec: &Spec, targets: &[ColumnSource], table: &mut Table) -> Result<Accuracy, Error> {
+pub fn test(spec: &Spec, table: &mut Table) -> Result<Tested, Error> {
     let inputs = Inputs::bind(spec, table, false)?;
     let expected = Expected::bind(spec, table, false)?;
-    let places: Vec<usize> = targets.iter().filter_map(|source| table.find(source)).collect();
-    let mut reference = Reference::new(spec);
-    let (mut rows, mut errors, mut values) = (0, 0, Vec::new());
+    let (mut reference, mut score) = (Reference::new(spec), Score::default());
+    let (mut unread_rows, mut first_fault) = (0, None);
+    // The sample before stands in for one that cannot be read, so that windows keep their places.
+    let elements = spec.inputs().iter().flat_map(|&id| &spec.signal(id).initial);
+    let mut sample: Vec<Int> = elements.map(|initial| initial.floor()).collect();
     while let Some(row) = table.next_row()? {
-        if places.iter().any(|&place| !row.text(place).is_empty()) {
-            values.clear();
-            inputs.read(&row, &mut values)?;
-            rows += 1;
-            errors += usize::from(expected.check(&row, &reference.step(&values)).is_err());
+        let mut values = Vec::new();
+        match inputs.read(&row, &mut values) {
+            Ok(()) => {
+                sample = values;
+                expected.score(&row, &reference.step(&sample), &mut score);
+            }
+            Err(fault) => {
+                reference.step(&sample);
+                if expected.score_unread(&row, &mut score) || spec.has_state() {
+                    unread_rows += 1;
+                    first_fault.get_or_insert(fault);
+                }
+            }
         }
     }
-    if rows == 0 {
-        return Err(table.error("there are no rows with a target to test on").into());
+    let (accuracy, deviation, mut notes) = (score.accuracy(), score.deviation(), table.notes());
+    if accuracy.is_none() && deviation.is_none() {
+        return Err(first_fault.unwrap_or_else(|| table.error("there are no rows with a target to test on")).into());
     }
-    Ok(Accuracy::new(rows, errors))
+    notes.extend(first_fault.map(|fault| {
+        let fate = match (spec.has_state(), accuracy) {
+            (true, _) => "replaced by the row before",
+            (false, Some(_)) => "counted as wrong",
+            (false, None) => "left out",
+        };
+        format!(
+            "the spec cannot read {}, {fate}; train with --clamp to take any number or category, and with --fill \
+             to take missing cells. The first is {fault}",
+            counted(unread_rows, "test row")
+        )
+    }));
+    Ok(Tested { accuracy, deviation, unread_rows, notes })
 }

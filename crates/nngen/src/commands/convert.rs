@@ -46,6 +46,8 @@ impl Form {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let original = nngen_spec::load(&args.spec)?;
+    let mut outputs = nngen_tools::Outputs::apart_from(original.files());
+    outputs.check(&args.output)?;
     let (Converted { spec, unchanged }, before, after) = super::with_spinner("converting", || {
         let converted = match args.to {
             Kind::Tlu => convert::to_tlu(&original)?,
@@ -54,7 +56,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let (before, after) = (Form::of(&original)?, Form::of(&converted.spec)?);
         anyhow::Ok((converted, before, after))
     })?;
-    nngen_tools::write_file(&args.output, spec.to_toml(), &[&args.spec])?;
+    outputs.add(&args.output, spec.to_toml())?;
+    outputs.commit()?;
     if args.json {
         let report =
             serde_json::json!({ "spec": args.output, "before": before, "after": after, "unchanged": unchanged });

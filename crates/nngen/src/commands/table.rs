@@ -6,7 +6,7 @@ use nngen_table::{DecimalMark, Delimiter, Options, Table};
 
 use super::one_of;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Tables")]
 pub struct TableArgs {
     /// The first row is data; columns go by number from 1
@@ -26,12 +26,21 @@ pub struct TableArgs {
     /// The decimal mark; the other one then separates thousands [default: judged from the first lines]
     #[arg(long, value_parser = one_of(&[("point", DecimalMark::Point), ("comma", DecimalMark::Comma)]))]
     decimal: Option<DecimalMark>,
+    /// The sheet of an .xlsx workbook, by name or number [default: the only one with cells]
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// Columns to pass over: names or numbers from 1, as in `id`, `7,8` or `2-5`
+    #[arg(long, value_name = "COLUMNS")]
+    ignore: Vec<String>,
+    /// Give the columns to the inputs in order, whatever the header calls them
+    #[arg(long)]
+    by_position: bool,
 }
 
 impl TableArgs {
     pub fn options(&self) -> Options {
-        let &Self { no_header, skip_lines, delimiter, decimal } = self;
-        Options { no_header, skip_lines, delimiter, decimal }
+        let Self { no_header, skip_lines, delimiter, decimal, sheet, ignore, by_position } = self.clone();
+        Options { no_header, skip_lines, delimiter, decimal, sheet, ignore, by_position }
     }
 
     /// Opens a file, or standard input for `-`.

@@ -134,3 +134,29 @@ fn any_number_of_threads_gives_the_rows_in_order_and_the_first_fault() {
         assert_eq!(run("none.csv").stdout, b"y\n");
     }
 }
+
+#[test]
+fn answers_in_the_table_give_an_accuracy_beside_the_rows() {
+    let sandbox = Sandbox::new();
+    let rows: String =
+        (0..100_000).map(|row| format!("{},{}\n", row % 100, 2 * (row % 100) + u32::from(row % 4 == 0))).collect();
+    sandbox
+        .write("double.toml", DOUBLE)
+        .write("named.csv", format!("x,y\n{rows}"))
+        .write("other.csv", format!("x,t\n{rows}"));
+    let said = |args: &[&str]| String::from_utf8(sandbox.command(args).output().unwrap().stderr).unwrap();
+    let accuracy = "accuracy: 75% (75000 of 100000 rows right)\n";
+    assert_eq!(said(&["eval", "double.toml", "named.csv"]), accuracy);
+    assert_eq!(said(&["eval", "double.toml", "other.csv", "--target", "t"]), accuracy);
+    assert_eq!(said(&["eval", "double.toml", "other.csv"]), "");
+    assert_eq!(said(&["eval", "double.toml", "named.csv", "--ignore", "y"]), "");
+}
+
+#[test]
+fn a_spec_s_weights_are_never_overwritten() {
+    let sandbox = Sandbox::new();
+    sandbox.write("double.toml", DOUBLE.replace("[2]", "'w.csv'")).write("w.csv", "2\n").write("rows.csv", "x\n1\n");
+    sandbox.fails(&["eval", "double.toml", "rows.csv", "-o", "w.csv"]);
+    sandbox.fails(&["convert", "double.toml", "--to", "tlu", "-o", "w.csv"]);
+    assert_eq!(sandbox.read("w.csv"), "2\n");
+}

@@ -65,3 +65,39 @@ fn the_table_is_never_overwritten_and_another_kind_s_option_is_wrong_usage() {
         sandbox.command(&words("train xor.csv --kind tlu --compact --target y -o xor.toml")).output().unwrap();
     assert_eq!(misused.status.code(), Some(2));
 }
+
+#[test]
+fn the_rows_go_beside_the_spec_and_leave_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("first.csv", "a,b,kind\n0,0,cat\n0,1,dog\n1,0,fox\n").write("more.csv", "a,b,kind\n1,1,dog\n");
+    let report = sandbox.ok(&words("train first.csv --kind kobylarz-bradley --target kind -o pets.toml"));
+    assert!(report.contains("wrote pets.toml.rows") && !sandbox.read("pets.toml").contains("[training]"), "{report}");
+    sandbox.fails(&words("train more.csv --from pets.toml -o pets.toml.rows"));
+
+    std::fs::remove_file(sandbox.path("pets.toml.rows")).unwrap();
+    sandbox.ok(&words("train more.csv --from pets.toml -o pets.toml"));
+    assert_eq!(sandbox.ok(&words("eval pets.toml first.csv")), "kind\ncat\ndog\nfox\n");
+    sandbox.ok(&words("train first.csv --kind tlu --target kind -o pets.toml"));
+    assert!(!sandbox.path("pets.toml.rows").exists());
+}
+
+#[test]
+fn no_test_table_throws_a_finished_training_away() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rows.csv", "id,a,y\nw,1,0\nx,2,0\ny,7,1\nz,8,1\n").write("test.csv", "a,y\n1,0\n2.5,0\n8,1\n");
+    let train = |spec| format!("train rows.csv --kind tlu --target y --ignore id --test test.csv -o {spec}");
+    assert!(sandbox.ok(&words(&train("a.toml"))).contains("test accuracy: 66.6% (2 of 3 rows right)"));
+    assert!(sandbox.ok(&words(&train("a.toml --clamp"))).contains("test accuracy: 100%"));
+    sandbox.write("test.csv", "a,y\n1,0\n2\n3,1\n");
+    assert!(sandbox.fails(&words(&train("b.toml"))).contains("b.toml is written, but cannot be tested"));
+    assert!(sandbox.path("b.toml").exists());
+}
+
+#[test]
+fn no_output_replaces_redirected_input_or_another_output() {
+    let sandbox = Sandbox::new();
+    sandbox.write("xor.csv", XOR).fails(&words("train xor.csv --kind discrete --target y -o both --plot both"));
+    let mut command = sandbox.command(&words("train - --kind discrete --target y -o xor.csv"));
+    assert!(!command.stdin(std::fs::File::open(sandbox.path("xor.csv")).unwrap()).output().unwrap().status.success());
+    assert!(sandbox.read("xor.csv") == XOR && !sandbox.path("both").exists());
+}

@@ -60,7 +60,7 @@ impl Lowering<'_> {
             let wire = self.unit(Vec::new(), Transfer::Input(Ref::now(id, index)), range, usize::MAX);
             self.settle(node, Row::wire(wire, line, port.exact))?;
             let own = || ColumnSource::named(signal.element_name(index));
-            columns.push(Column { source: sources.map_or_else(own, |all| all[wire].clone()), encoding });
+            columns.push(Column::new(sources.map_or_else(own, |all| all[wire].clone()), encoding));
         }
         if sources.is_some() || columns.iter().any(|column| column.encoding != Encoding::Plain) {
             signal.source = Source::Input { ty: port.ty, columns: Some(columns) };

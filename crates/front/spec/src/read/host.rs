@@ -7,8 +7,20 @@ use super::node::{ITEM_BYTES, Node, Table};
 use crate::phrase::counted;
 use crate::{Column, ColumnSource, Decode, Encoding, Number, Rounding, Signal, Training};
 
-pub(crate) const COLUMN_KEYS: &[&str] =
-    &["count", "source", "scale", "offset", "round", "clamp", "threshold", "categories", "steps", "first"];
+pub(crate) const COLUMN_KEYS: &[&str] = &[
+    "count",
+    "source",
+    "scale",
+    "offset",
+    "round",
+    "clamp",
+    "threshold",
+    "categories",
+    "steps",
+    "first",
+    "missing",
+    "other",
+];
 pub(crate) const DECODE_KEYS: &[&str] = &["scale", "offset", "column", "classes", "one_of"];
 pub(crate) const TRAINING_KEYS: &[&str] = &["inputs", "targets", "rows"];
 const SCALING_KEYS: &[&str] = &["scale", "offset", "round", "clamp"];
@@ -35,9 +47,28 @@ pub(super) fn columns(node: Node, input: &Signal) -> Result<Vec<Column>> {
             Some(node) => sources(node, count)?,
             None => (start..start + count).map(|index| ColumnSource::named(input.element_name(index))).collect(),
         };
-        columns.extend(izip!(sources, encodings(&table, count)?).map(|(source, encoding)| Column { source, encoding }));
+        columns
+            .extend(izip!(sources, encodings(&table, count)?).map(|(source, encoding)| Column::new(source, encoding)));
+        stand_ins(&table, input, &mut columns[start..])?;
     }
     Ok(columns)
+}
+
+/// What the columns make of missing cells, and of categories that are not listed.
+fn stand_ins(table: &Table, input: &Signal, columns: &mut [Column]) -> Result<()> {
+    if table.get("categories").is_none() {
+        table.forbid(&["other"], "applies only with `categories`")?;
+    }
+    let other = table.optional("other", |node| node.word("treatment of other categories", &["error", "none"]))?;
+    columns.iter_mut().for_each(|column| column.takes_others = other == Some("none"));
+    let Some((node, ty)) = table.get("missing").zip(input.declared_type()) else { return Ok(()) };
+    for (number, column) in izip!(node.each(columns.len(), Node::number)?, columns) {
+        if !column.encoding.apply(&number, ty).is_some_and(|value| ty.contains(&value)) {
+            return Err(node.error(format!("`missing` is read like a cell, and this does not fit `{ty}`")));
+        }
+        column.missing = Some(number);
+    }
+    Ok(())
 }
 
 impl ColumnSource {

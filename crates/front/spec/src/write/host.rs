@@ -10,7 +10,7 @@ use crate::{Column, ColumnSource, Decode, Encoding, Keyword, Number, Signal, Tra
 
 pub(super) fn columns(text: &mut Text, input: &Signal, columns: &[Column]) {
     let mut own_names = input.element_names().map(ColumnSource::named);
-    for group in columns.chunk_by(|a, b| share_a_table(&a.encoding, &b.encoding)) {
+    for group in columns.chunk_by(|a, b| share_a_table(a, b)) {
         if group.len() == columns.len() {
             text.header(&format!("[columns.{}]", input.name));
         } else {
@@ -22,10 +22,19 @@ pub(super) fn columns(text: &mut Text, input: &Signal, columns: &[Column]) {
             text.set("source", run(&sources).unwrap_or_else(|| each(&sources, source)));
         }
         encodings(text, group);
+        let missing: Option<Vec<Number>> = group.iter().map(|column| column.missing.clone()).collect();
+        text.set_some("missing", missing.map(|numbers| each(&numbers, number)));
+        text.set_some("other", group[0].takes_others.then(|| string("none")));
     }
 }
 
-fn share_a_table(a: &Encoding, b: &Encoding) -> bool {
+fn share_a_table(a: &Column, b: &Column) -> bool {
+    a.missing.is_some() == b.missing.is_some()
+        && a.takes_others == b.takes_others
+        && are_alike(&a.encoding, &b.encoding)
+}
+
+fn are_alike(a: &Encoding, b: &Encoding) -> bool {
     match (a, b) {
         (Encoding::Scaled { rounding, clamp, .. }, Encoding::Scaled { rounding: other, clamp: other_clamp, .. }) => {
             rounding == other && clamp == other_clamp

@@ -69,7 +69,8 @@ fn needs_format_2(signal: &Signal) -> bool {
         | Neuron::Discrete(_)
         | Neuron::Argmax(_) => false,
     };
-    !signal.inner_shape.is_empty() || signal.as_neuron().is_some_and(is_new)
+    let has_new_columns = matches!(&signal.source, Source::Input { columns: Some(columns), .. } if columns.iter().any(crate::Column::needs_format_2));
+    has_new_columns || !signal.inner_shape.is_empty() || signal.as_neuron().is_some_and(is_new)
 }
 
 fn initial(signal: &Signal) -> Option<String> {

@@ -4,9 +4,9 @@ use nngen_spec::Number;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, listed, quoted};
-use crate::read::{Row, boolean, loosely, parse};
+use crate::read::{Row, boolean, is_missing, loosely, parse_number};
 
-/// What the spellings of one category share: `Red` is `red`, `TRUE` is `yes`, and `1.0` is `1`.
+/// What the spellings of one category share: `Red` is `red`, `TRUE` is `yes`, `1.0` is `1`, and `NA` is blank.
 #[derive(PartialEq, Eq, Hash)]
 enum Meaning {
     Number(Number),
@@ -16,7 +16,7 @@ enum Meaning {
 
 impl Meaning {
     fn of(category: &str) -> Self {
-        Self::new(category, parse(category.trim()))
+        Self::new(category, parse_number(category.trim()))
     }
 
     fn of_cell(row: &Row, column: usize) -> Self {
@@ -25,7 +25,7 @@ impl Meaning {
 
     fn new(text: &str, number: Option<Number>) -> Self {
         (number.map(Self::Number).or_else(|| boolean(text).map(Self::Boolean)))
-            .unwrap_or_else(|| Self::Words(loosely(text)))
+            .unwrap_or_else(|| Self::Words(if is_missing(text) { String::new() } else { loosely(text) }))
     }
 }
 
@@ -54,15 +54,16 @@ impl Categories {
         self.exact.get(row.text(column)).or_else(|| self.loose.get(&Meaning::of_cell(row, column))).copied()
     }
 
-    /// Like `find`, but a cell must be one of the categories, unless there is only one, for which it means "not that".
-    pub fn require(&self, row: &Row, column: usize) -> Result<Option<usize>, Error> {
-        let number = self.find(row, column);
-        if number.is_some() || self.exact.len() == 1 {
-            return Ok(number);
-        }
+    /// Whether there is only one, so that any other text means "not that".
+    pub fn is_single(&self) -> bool {
+        self.exact.len() == 1
+    }
+
+    /// The fault of a cell that is none of them.
+    pub fn unknown(&self, row: &Row, column: usize) -> Error {
         let mut known: Vec<_> = self.exact.iter().collect();
         known.sort_by_key(|&(_, number)| number);
         let (text, known) = (quoted(row.text(column)), listed(known.into_iter().map(|(name, _)| quoted(name))));
-        Err(row.error(column, format!("{text} is none of the spec's categories, which are {known}")))
+        row.error(column, format!("{text} is none of the spec's categories, which are {known}"))
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use nngen_spec::{Encoding, Int, Type};
+use nngen_spec::{Column, Encoding, Int, Number, Type};
 
-use super::Value;
 use super::category::Categories;
 use super::scale::{Scale, Steps};
+use super::value::Value;
 use crate::error::{Error, quoted};
 use crate::read::Row;
 
@@ -15,12 +15,18 @@ pub struct Element {
     pub column: usize,
     pub name: String,
     pub ty: Type,
+    /// Whether no earlier element reads its column, so that a missing cell counts once.
+    pub is_first_reader: bool,
     pub conversion: Arc<Conversion>,
 }
 
 /// An [`Encoding`] made ready for use, with the least and greatest value of the input.
 pub struct Conversion {
+    encoding: Encoding,
     rule: Rule,
+    /// The value for a missing cell.
+    missing: Option<Int>,
+    takes_others: bool,
     least: Int,
     greatest: Int,
     /// The range, and the clamp, as far as 64 bits reach.
@@ -30,7 +36,7 @@ pub struct Conversion {
 
 enum Rule {
     Plain,
-    Scaled(Scale, Option<(Int, Int)>),
+    Scaled(Scale),
     AtLeast(Steps),
     /// Counted from this.
     Steps(Steps, Int),
@@ -40,41 +46,56 @@ enum Rule {
 
 impl Conversion {
     /// `categories` gives those of the column.
-    pub fn new(encoding: &Encoding, ty: Type, categories: impl FnOnce() -> Arc<Categories>) -> Self {
-        let rule = match encoding.clone() {
+    pub fn new(column: &Column, ty: Type, categories: impl FnOnce() -> Arc<Categories>) -> Self {
+        let encoding = column.encoding.clone();
+        let rule = match &encoding {
             Encoding::Plain => Rule::Plain,
-            Encoding::Scaled { scale, offset, rounding, clamp } => {
-                Rule::Scaled(Scale::new(scale, offset, rounding), clamp)
-            }
-            Encoding::AtLeast(edge) => Rule::AtLeast(Steps::new(&[edge])),
-            Encoding::Steps { first, thresholds } => Rule::Steps(Steps::new(&thresholds), first),
+            Encoding::Scaled { scale, offset, rounding, .. } => Rule::Scaled(Scale::new(scale, offset, *rounding)),
+            Encoding::AtLeast(edge) => Rule::AtLeast(Steps::new(std::slice::from_ref(edge))),
+            Encoding::Steps { first, thresholds } => Rule::Steps(Steps::new(thresholds), first.clone()),
             Encoding::Is(category) => {
                 let categories = categories();
-                Rule::Is(categories.number(&category), categories)
+                Rule::Is(categories.number(category), categories)
             }
         };
         let small = |end: &Int| end.small().unwrap_or(if *end < Int::ZERO { i64::MIN } else { i64::MAX });
-        let small_clamp = match &rule {
-            Rule::Scaled(_, Some((low, high))) => [low, high].map(small),
+        let small_clamp = match &encoding {
+            Encoding::Scaled { clamp: Some((low, high)), .. } => [low, high].map(small),
             _ => [i64::MIN, i64::MAX],
         };
         let (least, greatest) = (ty.low(), ty.high());
-        Self { rule, small_range: [&least, &greatest].map(small), small_clamp, least, greatest }
+        let small_range = [&least, &greatest].map(small);
+        let missing = column.missing.as_ref().and_then(|number| encoding.apply(number, ty));
+        Self { encoding, rule, missing, takes_others: column.takes_others, small_range, small_clamp, least, greatest }
     }
 }
 
 impl Element {
+    /// The value for a missing cell, if this is one and the spec has a value for it.
+    pub fn filled(&self, row: &Row) -> Option<Int> {
+        let Conversion { rule, missing, .. } = &*self.conversion;
+        let value = missing.as_ref().filter(|_| row.is_missing(self.column))?;
+        if matches!(rule, Rule::Is(_, categories) if categories.find(row, self.column).is_some()) {
+            return None;
+        }
+        if self.is_first_reader {
+            row.count_filled_cell();
+        }
+        Some(value.clone())
+    }
+
     pub fn read(&self, row: &Row) -> Result<Int, Error> {
-        let (column, Conversion { rule, least, greatest, .. }) = (self.column, &*self.conversion);
+        let (column, Conversion { encoding, rule, takes_others, least, greatest, .. }) =
+            (self.column, &*self.conversion);
         let value = match rule {
-            Rule::Plain => self.plain(row)?,
-            Rule::Scaled(scale, None) => scale.exact(row.number(column)?),
-            Rule::Scaled(scale, Some((low, high))) => {
-                scale.exact(row.number(column)?).max(low.clone()).min(high.clone())
+            Rule::Is(number, categories) => match categories.find(row, column) {
+                None if !takes_others && !categories.is_single() => return Err(categories.unknown(row, column)),
+                found => self.bit(found == *number).into(),
+            },
+            Rule::Plain | Rule::Scaled(_) | Rule::AtLeast(_) | Rule::Steps(..) => {
+                let number = self.number(row)?;
+                encoding.apply(&number, self.ty).ok_or_else(|| self.not_whole(row, &number))?
             }
-            Rule::AtLeast(edge) => self.bit(edge.exact(row.number(column)?) == 1).into(),
-            Rule::Steps(steps, first) => first + steps.exact(row.number(column)?),
-            Rule::Is(number, categories) => self.bit(categories.require(row, column)? == *number).into(),
         };
         if value < *least || value > *greatest || self.ty == Type::Bipolar && value.is_zero() {
             return Err(self.misfit(row, &value));
@@ -88,7 +109,7 @@ impl Element {
         let number = row.simple_number(self.column)?;
         let value = match rule {
             Rule::Plain => number.integer()?,
-            Rule::Scaled(scale, _) => scale.estimate(number.float()?)?.max(*low).min(*high),
+            Rule::Scaled(scale) => scale.estimate(number.float()?)?.max(*low).min(*high),
             Rule::AtLeast(edge) => self.bit(edge.estimate(number.float()?)? == 1).into(),
             Rule::Steps(steps, first) => first.small()?.checked_add(steps.estimate(number.float()?)?)?,
             Rule::Is(..) => return None,
@@ -98,17 +119,24 @@ impl Element {
             .then_some(value)
     }
 
-    fn plain(&self, row: &Row) -> Result<Int, Error> {
-        if let (Type::Unsigned(1) | Type::Bipolar, Some(set)) = (self.ty, row.boolean(self.column)) {
-            return Ok(self.bit(set).into());
+    fn number(&self, row: &Row) -> Result<Number, Error> {
+        let is_bit = matches!(self.ty, Type::BIT | Type::Bipolar)
+            && matches!(self.conversion.rule, Rule::Plain | Rule::Scaled(_));
+        match row.boolean(self.column).filter(|_| is_bit) {
+            Some(set) => Ok(self.bit(set).into()),
+            None => row.number(self.column).map_err(|error| match row.is_missing(self.column) {
+                true => error.or("give the input a value for `missing` under [columns], as `train --fill` does"),
+                false => error,
+            }),
         }
-        let number = row.number(self.column)?;
-        if !number.is_int() {
-            let (text, name) = (quoted(row.text(self.column)), &self.name);
-            let remedy = "round it, or give the input a scale under [columns]";
-            return Err(row.error(self.column, format!("{text} is not a whole number, as `{name}` must be; {remedy}")));
-        }
-        Ok(number.into_parts().0)
+    }
+
+    fn not_whole(&self, row: &Row, number: &Number) -> Error {
+        let (text, name) = (row.text(self.column), &self.name);
+        let worth =
+            if text.ends_with('%') { format!(", or {},", nngen_spec::format_number(number)) } else { String::new() };
+        let remedy = "round it, or give the input a scale under [columns]";
+        row.error(self.column, format!("{}{worth} is not a whole number, as `{name}` must be; {remedy}", quoted(text)))
     }
 
     fn bit(&self, set: bool) -> i8 {

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use nngen_spec::{ColumnSource, Encoding, Int, Source, Spec, Type};
-use rustc_hash::FxHashMap;
+use nngen_spec::{Column, ColumnSource, Encoding, Int, Source, Spec, Type};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::category::Categories;
 use super::element::{Conversion, Element};
 use super::locate::{Wanted, locate};
 use super::recent::Recent;
-use super::{Value, shown};
+use super::shown;
+use super::value::Value;
 use crate::error::Error;
-use crate::read::{Row, Rows, Table};
+use crate::read::{Columns, Marks, Row, Rows, Table};
 
 /// Marks a value that has yet to be read. A remembered cell with this very value is merely read again.
 const UNKNOWN: i16 = i16::MIN;
@@ -35,41 +36,52 @@ impl Inputs {
             let Source::Input { ty, columns } = &signal.source else { unreachable!("these are inputs") };
             for (index, name) in signal.element_names().enumerate() {
                 let recorded = columns.as_ref().filter(|_| !raw).map(|columns| &columns[index]);
-                let source = recorded.map_or_else(|| ColumnSource::named(&name), |column| column.source.clone());
-                wanted.push(Wanted { source, recorded: recorded.is_some() });
-                ports.push((name, *ty, recorded.map_or(&Encoding::Plain, |column| &column.encoding)));
+                let own = || Column::new(ColumnSource::named(&name), Encoding::Plain);
+                let column = recorded.map_or_else(own, Column::clone);
+                wanted.push(Wanted { source: column.source.clone(), recorded: recorded.is_some() });
+                ports.push((name, *ty, column));
             }
         }
+        // The elements of one vector, such as an imported model's, have no names of their own.
+        let is_nameless = matches!(spec.inputs(), &[id] if spec.signal(id).is_vector)
+            && ports.iter().all(|(name, _, column)| column.source == ColumnSource::named(name));
         let outputs: Vec<String> = shown::columns(spec, raw).into_iter().map(|column| column.name).collect();
         let has_ports = ports.iter().all(|(name, ..)| !table.named(name).is_empty());
-        let columns = locate(table, &wanted, &outputs).map_err(|error| {
+        let columns = locate(table, &wanted, &outputs, is_nameless).map_err(|error| {
             if has_ports && !raw { error.or("pass --raw if it holds the ports' own values") } else { error }
         })?;
-        Ok(Self::new(columns, ports))
+        Ok(Self::new(table, columns, &ports))
     }
 
-    fn new(columns: Vec<usize>, ports: Vec<(String, Type, &Encoding)>) -> Self {
+    fn new(table: &Columns, places: Vec<usize>, ports: &[(String, Type, Column)]) -> Self {
         let mut categories = FxHashMap::<usize, Arc<Categories>>::default();
-        for (&column, (.., encoding)) in columns.iter().zip(&ports) {
-            if let Encoding::Is(category) = encoding {
-                Arc::get_mut(categories.entry(column).or_default()).expect("nothing shares them yet").add(category);
+        for (&place, (.., column)) in places.iter().zip(ports) {
+            if let Encoding::Is(category) = &column.encoding {
+                Arc::get_mut(categories.entry(place).or_default()).expect("nothing shares them yet").add(category);
             }
         }
         let mut inputs = Self { elements: Vec::new(), places: Vec::new(), recent: Recent::new() };
-        let (mut previous, mut number) = (None, 0);
-        for (column, (name, ty, encoding)) in columns.into_iter().zip(ports) {
+        let (mut previous, mut number, mut read) = (None, 0, FxHashSet::default());
+        for (place, (name, ty, column)) in places.into_iter().zip(ports) {
             // Neighbours that are read alike share a conversion.
-            let is_alike =
-                previous.replace((ty, encoding)) == Some((ty, encoding)) && !matches!(encoding, Encoding::Is(_));
+            let reading = (*ty, &column.encoding, &column.missing);
+            let is_alike = previous.replace(reading) == Some(reading) && !matches!(column.encoding, Encoding::Is(_));
             let conversion = match inputs.elements.last() {
                 Some(neighbour) if is_alike => neighbour.conversion.clone(),
-                _ => Arc::new(Conversion::new(encoding, ty, || categories[&column].clone())),
+                _ => Arc::new(Conversion::new(column, *ty, || categories[&place].clone())),
             };
             number += u32::from(!is_alike);
-            inputs.places.push((column, number));
-            inputs.elements.push(Element { column, name, ty, conversion });
+            // One cell can be a number in one column and ambiguous in the next.
+            inputs.places.push((place, number * Marks::KINDS + table.marks(place).kind()));
+            let is_first_reader = read.insert(place);
+            inputs.elements.push(Element { column: place, name: name.clone(), ty: *ty, is_first_reader, conversion });
         }
         inputs
+    }
+
+    /// The columns that are read.
+    pub(super) fn columns(&self) -> FxHashSet<usize> {
+        self.places.iter().map(|place| place.0).collect()
     }
 
     /// The number of values in a row.
@@ -109,7 +121,14 @@ impl Inputs {
             }
             let read = match element.read_simple(row) {
                 Some(simple) => T::try_from(simple).ok(),
-                None => T::try_from(element.read(row)?).ok(),
+                None => match element.filled(row) {
+                    // It is not remembered, so that every such cell is counted.
+                    Some(filled) => {
+                        *value = T::try_from(filled).ok().expect("the type holds every port");
+                        continue;
+                    }
+                    None => T::try_from(element.read(row)?).ok(),
+                },
             };
             *value = read.expect("the type holds every port");
             if let (Some(cell), Some(Ok(small))) = (row.record().packed(column), value.small().map(i16::try_from)) {

@@ -1,31 +1,24 @@
 //! From raw numbers to integers: by scaling and rounding, or by thresholds.
 //!
-//! Each way is exact. Each has an estimate in floats, which answers only where their errors cannot matter.
+//! These are estimates in floats, which answer only where their errors cannot matter.
 
-use nngen_spec::{Int, Number, Rounding};
+use nngen_spec::{Number, Rounding};
 
 /// Well above the relative error of a few operations on floats.
 const ERROR: f64 = 1e-14;
 
 /// raw · scale + offset, rounded.
 pub struct Scale {
-    scale: Number,
-    offset: Number,
-    rounding: Rounding,
     floats: [f64; 2],
     /// Whether -3/4, -1/4, 1/4 and 3/4 are rounded up. So is whatever has their sign and side of a half.
     goes_up: [bool; 4],
 }
 
 impl Scale {
-    pub fn new(scale: Number, offset: Number, rounding: Rounding) -> Self {
+    pub fn new(scale: &Number, offset: &Number, rounding: Rounding) -> Self {
         let quarters = [-3, -1, 1, 3].map(|quarters| Number::from_parts(quarters.into(), 4u8.into()));
         let goes_up = quarters.map(|number| rounding.apply(&number) > number.floor());
-        Self { floats: [&scale, &offset].map(|number| number.to_f64().value()), scale, offset, rounding, goes_up }
-    }
-
-    pub fn exact(&self, raw: Number) -> Int {
-        self.rounding.apply(&(raw * &self.scale + &self.offset))
+        Self { floats: [scale, offset].map(|number| number.to_f64().value()), goes_up }
     }
 
     /// Rounding never falls, so a value between two that round alike is rounded as they are.
@@ -45,20 +38,15 @@ impl Scale {
 
 /// Ascending thresholds.
 pub struct Steps {
-    thresholds: Vec<Number>,
     floats: Vec<f64>,
 }
 
 impl Steps {
     pub fn new(thresholds: &[Number]) -> Self {
-        Self { thresholds: thresholds.to_vec(), floats: thresholds.iter().map(|step| step.to_f64().value()).collect() }
+        Self { floats: thresholds.iter().map(|step| step.to_f64().value()).collect() }
     }
 
     /// How many of them a number meets or exceeds.
-    pub fn exact(&self, raw: Number) -> usize {
-        self.thresholds.partition_point(|step| *step <= raw)
-    }
-
     #[inline]
     pub fn estimate(&self, raw: f64) -> Option<i64> {
         let margin = raw.abs() * ERROR;

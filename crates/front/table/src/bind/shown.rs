@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use nngen_spec::{Decode, Int, Number, Source, Spec, Type};
 use rustc_hash::FxHashMap;
 
-use super::Value;
+use super::value::Value;
+use crate::read::is_value;
 
 /// What a column of classes shows where no class or several fire.
 const UNKNOWN: &str = "unknown";
@@ -110,7 +111,7 @@ pub fn scaled(value: Int, scale: &Number, offset: &Number) -> String {
 /// A name as a cell. One that a spreadsheet would run as a formula gets the apostrophe that marks text.
 pub fn as_text(name: &str) -> Cow<'_, str> {
     let start = name.trim_start();
-    let is_formula = start.len() > 1 && start.starts_with(['=', '@']);
-    let calls_out = start.starts_with(['+', '-']) && start.contains(['(', '|', '!']);
-    if is_formula || calls_out { format!("'{name}").into() } else { name.into() }
+    // A number, or signs alone, compute nothing.
+    let is_inert = start.len() == 1 || start.bytes().all(|byte| matches!(byte, b'+' | b'-')) || is_value(start);
+    if start.starts_with(['=', '@', '+', '-']) && !is_inert { format!("'{name}").into() } else { name.into() }
 }

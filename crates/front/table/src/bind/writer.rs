@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use nngen_spec::{Int, Spec};
+use nngen_spec::{Int, Spec, Window};
 use rustc_hash::FxHashMap;
 
-use super::Value;
 use super::shown::{Content, Shown, as_text, columns, scaled};
+use super::value::Value;
 
 /// The most scaled cells whose text is remembered.
 const MOST_REMEMBERED: usize = 1 << 16;
@@ -17,6 +17,9 @@ pub struct Writer {
     /// Each with the cells of its classes, if it has any.
     columns: Arc<[(Shown, Vec<Vec<u8>>)]>,
     width: usize,
+    window: Window,
+    /// How many samples come before the next row.
+    position: usize,
     /// Scaled cells, by column and value. They recur, and are slow to work out.
     remembered: FxHashMap<(usize, Int), String>,
 }
@@ -31,7 +34,7 @@ impl Writer {
         };
         let columns = columns(spec, raw).into_iter().map(with_classes).collect();
         let width = spec.outputs.iter().map(|&id| spec.signal(id).len()).sum();
-        Self { columns, width, remembered: FxHashMap::default() }
+        Self { columns, width, window: spec.window, position: 0, remembered: FxHashMap::default() }
     }
 
     pub fn header(&self) -> Vec<u8> {
@@ -45,10 +48,18 @@ impl Writer {
         self.width
     }
 
-    /// Any number of rows, laid end to end.
+    /// Says how many samples come before the next row, where another writer has had some of them.
+    pub fn seek(&mut self, position: usize) {
+        self.position = position;
+    }
+
+    /// The outputs for any number of samples, laid end to end. Only those that end a window are shown.
     pub fn rows<T: Value>(&mut self, rows: &[T]) -> Vec<u8> {
         let mut text = Vec::with_capacity(2 * rows.len());
-        for outputs in rows.chunks_exact(self.width) {
+        let (window, first) = (self.window, self.position);
+        self.position += rows.len() / self.width;
+        let is_shown = |&(sample, _): &(usize, &[T])| window == Window::default() || window.gives_result(sample);
+        for (_, outputs) in (first..).zip(rows.chunks_exact(self.width)).filter(is_shown) {
             for (number, (column, cells)) in self.columns.iter().enumerate() {
                 match &column.content {
                     Content::Integer { place } => match outputs[*place].small() {

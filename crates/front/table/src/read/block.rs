@@ -12,6 +12,8 @@ pub struct Block {
     starts: Vec<u32>,
     /// Those that are not blank.
     records: Vec<Extent>,
+    /// How many were blank: empty lines, and rows of empty cells.
+    blanks: [usize; 2],
 }
 
 struct Extent {
@@ -30,7 +32,7 @@ pub struct Record<'a> {
 
 impl Default for Block {
     fn default() -> Self {
-        Self { text: PADDING.into(), starts: vec![0], records: Vec::new() }
+        Self { text: PADDING.into(), starts: vec![0], records: Vec::new(), blanks: [0; 2] }
     }
 }
 
@@ -39,6 +41,13 @@ impl Block {
         self.text.replace_range(..self.bytes(), "");
         self.starts.truncate(1);
         self.records.clear();
+    }
+
+    /// How many rows of a table of this width have been passed over since the last call. An empty line could be a row
+    /// only in a table of one column.
+    pub fn take_blank_rows(&mut self, width: usize) -> usize {
+        let [lines, rows] = std::mem::take(&mut self.blanks);
+        if width == 1 { lines + rows } else { rows }
     }
 
     pub fn len(&self) -> usize {
@@ -59,10 +68,11 @@ impl Block {
     }
 
     /// Adds a record from its cells, each followed by one byte, and where each of those bytes ends.
-    pub fn push(&mut self, line: usize, text: &str, ends: &[u32]) {
+    pub fn push(&mut self, line: usize, text: &str, ends: &[u32], even_if_blank: bool) {
         let (offset, first) = (self.append(text), self.starts.len() as u32 - 1);
         self.starts.extend(ends.iter().map(|end| offset + end));
-        self.close(Extent { line, cells: [first, first + ends.len() as u32] });
+        let extent = Extent { line, cells: [first, first + ends.len() as u32] };
+        if even_if_blank { self.records.push(extent) } else { self.close(extent) }
     }
 
     /// Adds whole lines without quotes, which is several times faster than parsing them as CSV. Returns their number.
@@ -103,6 +113,8 @@ impl Block {
         let record = self.record_at(&extent);
         if record.bytes(0).first().is_some_and(u8::is_ascii_graphic) || record.extent() > 0 {
             self.records.push(extent);
+        } else {
+            self.blanks[usize::from(record.len() > 1)] += 1;
         }
     }
 

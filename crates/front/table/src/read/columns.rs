@@ -1,6 +1,9 @@
 //! What is known of a table apart from its rows.
 
-use nngen_spec::ColumnSource;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nngen_spec::{ColumnSource, counted};
 
 use super::header::Header;
 use super::number::Marks;
@@ -10,9 +13,21 @@ use crate::error::{Error, listed, quoted};
 #[derive(Clone)]
 pub struct Columns {
     pub(super) name: String,
-    pub(super) marks: Marks,
+    pub(super) marks: Vec<Marks>,
     pub(super) header: Option<Header>,
     pub(super) width: usize,
+    /// Those that the user has asked to pass over, rising.
+    pub(super) ignored: Vec<usize>,
+    pub(super) has_row_names: bool,
+    pub(super) by_position: bool,
+    pub(super) tally: Arc<Tally>,
+}
+
+/// What reading has come across so far, on any thread.
+#[derive(Default)]
+pub struct Tally {
+    pub blank_rows: AtomicUsize,
+    pub filled_cells: AtomicUsize,
 }
 
 impl Columns {
@@ -28,6 +43,38 @@ impl Columns {
     /// The columns' names, without spaces around them.
     pub fn header(&self) -> Option<&[String]> {
         self.header.as_ref().map(|header| &header.names[..])
+    }
+
+    /// The columns that hold data: all but those that are ignored or only name the rows.
+    pub fn used(&self) -> impl Iterator<Item = usize> {
+        (usize::from(self.has_row_names)..self.width).filter(|&column| !self.is_ignored(column))
+    }
+
+    pub fn is_ignored(&self, column: usize) -> bool {
+        self.ignored.binary_search(&column).is_ok()
+    }
+
+    /// Whether the first column has no name, and names the rows.
+    pub fn has_row_names(&self) -> bool {
+        self.has_row_names
+    }
+
+    /// Whether the user has asked for the columns to be taken in order.
+    pub fn by_position(&self) -> bool {
+        self.by_position
+    }
+
+    /// What a user should know about the rows that have been read.
+    pub fn notes(&self) -> Vec<String> {
+        let note = |count: &AtomicUsize, did, noun| {
+            let count = count.load(Ordering::Relaxed);
+            (count > 0).then(|| format!("{}: {did} {}", self.name, counted(count, noun)))
+        };
+        let Tally { blank_rows, filled_cells } = &*self.tally;
+        [note(blank_rows, "passed over", "blank row"), note(filled_cells, "filled in", "missing cell")]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// How a spec refers to a column.
@@ -55,6 +102,28 @@ impl Columns {
         }
     }
 
+    /// The columns that a user means, each once. An entry is a name or a number, a range such as `2-7`, or several of
+    /// those with commas between.
+    pub fn select_all(&self, entries: &[String]) -> Result<Vec<usize>, Error> {
+        // A column's own name may hold a comma or a hyphen, so it is tried whole first.
+        let range = |text: &str| {
+            self.select(text).map(|place| place..=place).or_else(|error| {
+                let ends = text.split_once('-').and_then(|(a, b)| Some(self.select(a).ok()?..=self.select(b).ok()?));
+                ends.filter(|ends| !ends.is_empty()).ok_or(error)
+            })
+        };
+        let mut places = Vec::new();
+        for entry in entries {
+            match range(entry) {
+                Ok(whole) => places.extend(whole),
+                Err(_) => entry.split(',').try_for_each(|part| range(part).map(|part| places.extend(part)))?,
+            }
+        }
+        let mut is_taken = vec![false; self.width];
+        places.retain(|&place| !std::mem::replace(&mut is_taken[place], true));
+        Ok(places)
+    }
+
     /// A column's name for a message, or its number if the name does not identify it.
     pub fn label(&self, column: usize) -> String {
         match self.header().map(|names| &names[column]) {
@@ -70,6 +139,10 @@ impl Columns {
 
     pub(crate) fn named(&self, name: &str) -> &[usize] {
         self.header.as_ref().map_or(&[], |header| header.named(name))
+    }
+
+    pub(crate) fn marks(&self, column: usize) -> Marks {
+        self.marks[column]
     }
 
     /// Says which columns there are.

@@ -2,10 +2,7 @@
 
 use std::io::BufRead;
 
-use super::Fault;
-
-/// The most bytes in one record.
-pub const LONGEST: usize = 64 << 20;
+use super::fault::{Fault, LONGEST};
 
 pub struct Lines<R> {
     source: R,

@@ -2,10 +2,10 @@
 
 use nngen_spec::{Int, Number};
 
-use super::{DecimalMark, Delimiter};
-
 /// The most digits in a number, and the greatest size of its exponent.
 const MOST_DIGITS: usize = 4000;
+
+const SAY_WHICH: &str = "name the decimal mark with --decimal point or --decimal comma";
 
 /// digits · 10^exponent, which is a number to its first 18 digits.
 #[derive(Clone, Copy)]
@@ -50,42 +50,34 @@ pub enum NotANumber {
     Malformed,
     #[error("has more than the limit of {MOST_DIGITS} digits")]
     TooLong,
-    #[error("could have a decimal mark or a thousands separator; say which with --decimal point or --decimal comma")]
+    #[error("is ambiguous: its mark could be decimal or separate thousands; {SAY_WHICH}")]
     Ambiguous,
+    #[error("makes the column ambiguous: the mark in the numbers above could separate thousands; {SAY_WHICH}")]
+    AmongGrouped,
 }
 
-/// What `.` and `,` mean in a table's numbers.
-#[derive(Clone, Copy, Debug)]
+/// What `.` and `,` mean in a column's numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Marks {
     /// The mark that is decimal even where it might separate thousands, as in `1.234`.
-    certain: Option<u8>,
+    pub certain: Option<u8>,
     /// The user named it, so the other one separates thousands.
-    stated: bool,
+    pub stated: bool,
+    /// It was taken for decimal only because every number had it, so a number such as `950` reopens the question.
+    pub assumed: bool,
 }
 
 impl Marks {
-    pub const POINT: Self = Self { certain: Some(b'.'), stated: false };
+    pub const UNDECIDED: Self = Self { certain: None, stated: false, assumed: false };
+    pub const POINT: Self = Self { certain: Some(b'.'), ..Self::UNDECIDED };
+    pub const KINDS: u32 = 3;
 
-    pub fn new<'a>(stated: Option<DecimalMark>, delimiter: Delimiter, cells: impl Iterator<Item = &'a str>) -> Self {
-        if let Some(mark) = stated {
-            return Self { certain: Some(if mark == DecimalMark::Point { b'.' } else { b',' }), stated: true };
-        }
-        let undecided = Self { certain: None, stated: false };
-        let (mut points, mut commas) = (false, false);
-        for cell in cells.filter(|cell| cell.contains(['.', ',']) && undecided.parse(cell).is_ok()) {
-            points |= cell.contains('.');
-            commas |= cell.contains(',');
-        }
-        let certain = match (points, commas) {
-            (true, true) => None,
-            (false, true) => Some(b','),
-            (false, false) if delimiter == Delimiter::Semicolon => Some(b','),
-            _ => Some(b'.'),
-        };
-        Self { certain, stated: false }
+    /// Tells apart the ways in which the columns of one table are read.
+    pub fn kind(self) -> u32 {
+        self.certain.map_or(0, |_| 1 + u32::from(self.assumed))
     }
 
-    /// A number in the commonest forms, `-12.5` and `1.25e-3`, quickly.
+    /// A number in the commonest forms, `-12.5`, `1.25e-3` and `12%`, quickly.
     #[inline]
     pub fn parse_simple(self, text: &[u8]) -> Option<Simple> {
         let negative = *text.first()? == b'-';
@@ -106,13 +98,25 @@ impl Marks {
                     exponent += i32::from(str::from_utf8(&unsigned[place + 1..]).ok()?.parse::<i8>().ok()?);
                     break;
                 }
+                b'%' if place + 1 == unsigned.len() => exponent -= 2,
                 _ => return None,
             }
+        }
+        if self.assumed && !behind {
+            return None;
         }
         Some(Simple { digits: if negative { -digits } else { digits }, exponent, exact })
     }
 
+    /// A percentage is so many hundredths, as in a spreadsheet.
     pub fn parse(self, text: &str) -> Result<Number, NotANumber> {
+        match text.strip_suffix('%') {
+            Some(hundredths) => Ok(self.parse_bare(hundredths.trim_end())? / Int::from(100)),
+            None => self.parse_bare(text),
+        }
+    }
+
+    fn parse_bare(self, text: &str) -> Result<Number, NotANumber> {
         let (negative, unsigned) = match text.strip_prefix(['-', '\u{2212}']) {
             Some(rest) => (true, rest),
             None => (false, text.strip_prefix('+').unwrap_or(text)),
@@ -122,6 +126,9 @@ impl Marks {
             &[mark @ (b'.' | b','), ..] => (Some(mark), leading_digits(&rest[1..])),
             _ => (None, ("", rest)),
         };
+        if self.assumed && whole.len() == 3 && whole == unsigned {
+            return Err(NotANumber::AmongGrouped);
+        }
         if mark.is_some() {
             let groups = (1..=3).contains(&whole.len()) && !whole.starts_with('0') && fraction.len() == 3;
             match (mark == self.certain, self.stated) {
@@ -154,7 +161,7 @@ impl Marks {
         if !whole.split(separator).skip(1).all(|group| group.len() == 3 && leading_digits(group).1.is_empty()) {
             return Err(NotANumber::Malformed);
         }
-        self.parse(&(whole.replace(separator, "") + rest))
+        self.parse_bare(&(whole.replace(separator, "") + rest))
     }
 }
 
@@ -162,8 +169,8 @@ fn leading_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()))
 }
 
-/// A number as a spec would write it.
-pub fn parse(text: &str) -> Option<Number> {
+/// A cell's number, where the decimal mark is a point.
+pub fn parse_number(text: &str) -> Option<Number> {
     Marks::POINT.parse(text).ok()
 }
 

@@ -5,21 +5,25 @@ use std::io::BufRead;
 use csv_core::ReadFieldResult;
 
 use super::block::Block;
-use super::lines::{LONGEST, Lines};
-use super::{Delimiter, Fault};
+use super::fault::{Fault, LONGEST};
+use super::lines::Lines;
+use super::number::is_value;
+use super::options::Delimiter;
 
 pub struct Records<R> {
     lines: Lines<R>,
     delimiter: Delimiter,
     quoted: csv_core::Reader,
+    /// The table's. So many cells in quotes are a row even if they are blank, as somebody meant to write them.
+    width: usize,
     /// The line on which the last reading began.
     pub line: usize,
 }
 
 impl<R: BufRead> Records<R> {
-    pub fn new(source: R, delimiter: Delimiter) -> Self {
+    pub fn new(source: R, delimiter: Delimiter, width: usize) -> Self {
         let quoted = csv_core::ReaderBuilder::new().delimiter(delimiter.byte()).build();
-        Self { lines: Lines::new(source), delimiter, quoted, line: 0 }
+        Self { lines: Lines::new(source), delimiter, quoted, width, line: 0 }
     }
 
     pub fn skip_lines(&mut self, count: usize) -> Result<(), Fault> {
@@ -41,7 +45,7 @@ impl<R: BufRead> Records<R> {
         }
         if line.contains(&b'"') {
             let (cells, ends) = self.unquote(line)?;
-            block.push(self.line, text(&cells)?, &ends);
+            block.push(self.line, text(&cells)?, &ends, ends.len() >= self.width);
         } else {
             if is_spaced {
                 close_gaps(&mut line);
@@ -55,7 +59,12 @@ impl<R: BufRead> Records<R> {
     /// Reads a record with quotes, which may go on over further lines, as [`Block::push`] takes it.
     fn unquote(&mut self, mut line: Vec<u8>) -> Result<(Vec<u8>, Vec<u32>), Fault> {
         let (mut text, mut ends, mut length, mut at_cell) = (Vec::new(), Vec::with_capacity(64), 0, true);
+        // The number of cells on each line so far, while they all look like rows of that one length.
+        let (first_line, mut as_rows) = (self.lines.count, None);
         loop {
+            if self.lines.count > first_line && as_rows.is_some() {
+                as_rows = as_rows.filter(|&cells| self.cells_as_row(&line) == Some(cells));
+            }
             line.push(b'\n');
             text.resize(length + line.len() + 1, 0);
             let mut rest = &line[..];
@@ -73,14 +82,23 @@ impl<R: BufRead> Records<R> {
                 }
                 if result == (ReadFieldResult::Field { record_end: true }) {
                     text.truncate(length);
-                    return Ok((text, ends));
+                    return if as_rows == Some(ends.len()) { Err(Fault::StrayQuote) } else { Ok((text, ends)) };
                 }
+            }
+            if self.lines.count == first_line {
+                as_rows = self.cells_as_row(&line);
             }
             line.clear();
             if length > LONGEST || !self.lines.read(&mut line)? {
                 return Err(Fault::OpenQuote);
             }
         }
+    }
+
+    /// How many cells a line has if quotes mean nothing, where they are several and one is a value.
+    fn cells_as_row(&self, line: &[u8]) -> Option<usize> {
+        let cells = str::from_utf8(line).ok()?.split(char::from(self.delimiter.byte()));
+        Some(cells.clone().count()).filter(|&count| count > 1 && cells.map(str::trim).any(is_value))
     }
 }
 

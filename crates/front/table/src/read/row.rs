@@ -1,11 +1,13 @@
 //! Rows, and their cells.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use nngen_spec::{Number, counted};
 
-use super::Columns;
 use super::block::{Block, Record};
+use super::columns::Columns;
+use super::missing::is_missing_number;
 use super::number::{Simple, boolean};
 use crate::error::{Error, quoted};
 
@@ -29,6 +31,16 @@ impl Rows {
     /// How many have yet to be read.
     pub fn left(&self) -> usize {
         self.block.len() - self.next
+    }
+
+    /// How many rows of the table come before the next.
+    pub fn position(&self) -> usize {
+        self.handed_out
+    }
+
+    /// Goes back over rows that have been read.
+    pub fn rewind(&mut self, count: usize) {
+        (self.next, self.handed_out) = (self.next - count, self.handed_out - count);
     }
 
     #[inline(always)]
@@ -62,6 +74,11 @@ impl<'a> Row<'a> {
         self.record().line
     }
 
+    /// How many rows of the table come before it.
+    pub fn position(&self) -> usize {
+        self.rows.handed_out - 1
+    }
+
     /// A cell without spaces around it. A blank cell is empty.
     pub fn text(&self, column: usize) -> &'a str {
         self.record().cell(column)
@@ -71,8 +88,16 @@ impl<'a> Row<'a> {
     pub fn number(&self, column: usize) -> Result<Number, Error> {
         self.try_number(column).map_err(|why| match self.text(column) {
             "" => self.error(column, "the cell is blank; fill it in, or remove the row"),
+            text if is_missing_number(text) => {
+                self.error(column, format!("{} is a missing value; fill it in, or remove the row", quoted(text)))
+            }
             text => self.error(column, format!("{} {why}", quoted(text))),
         })
+    }
+
+    /// Whether a cell that should be a number or a bit says that it has no value.
+    pub fn is_missing(&self, column: usize) -> bool {
+        is_missing_number(self.text(column))
     }
 
     /// yes/no or true/false, in any case.
@@ -87,10 +112,14 @@ impl<'a> Row<'a> {
         Error::new(place, problem)
     }
 
+    pub(crate) fn count_filled_cell(&self) {
+        self.rows.columns.tally.filled_cells.fetch_add(1, Ordering::Relaxed);
+    }
+
     pub(crate) fn try_number(&self, column: usize) -> Result<Number, impl std::fmt::Display> {
         match self.simple_number(column).and_then(Simple::integer) {
             Some(integer) => Ok(integer.into()),
-            None => self.rows.columns.marks.parse(self.text(column)),
+            None => self.rows.columns.marks[column].parse(self.text(column)),
         }
     }
 
@@ -101,6 +130,6 @@ impl<'a> Row<'a> {
 
     #[inline]
     pub(crate) fn simple_number(&self, column: usize) -> Option<Simple> {
-        self.rows.columns.marks.parse_simple(self.record().bytes(column))
+        self.rows.columns.marks[column].parse_simple(self.record().bytes(column))
     }
 }

@@ -4,14 +4,19 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::block::Block;
+use super::columns::Columns;
 use super::dialect::{Dialect, sample};
+use super::fault::Fault;
 use super::header::Header;
+use super::options::{Delimiter, Options};
 use super::records::Records;
-use super::{Columns, Fault, Options, Row, Rows};
+use super::row::{Row, Rows};
+use super::workbook;
 use crate::error::Error;
 
 /// Rows are not gathered beyond this much text.
@@ -23,6 +28,9 @@ pub struct Table {
     rows: Rows,
     /// What stopped the last reading. It is reported once the rows above it are out.
     fault: Option<Error>,
+    /// What the header's turning out to be a row would change.
+    ignore: Vec<String>,
+    has_wide_title: bool,
 }
 
 impl std::ops::Deref for Table {
@@ -43,22 +51,54 @@ impl Table {
         Self::new(path.display(), file, options)
     }
 
-    /// Reads UTF-8, or UTF-16 with a byte-order mark. `name` is for messages.
-    pub fn new(name: impl ToString, bytes: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
-        let name = name.to_string();
+    /// Reads an .xlsx workbook, UTF-8, or UTF-16 with a byte-order mark. `name` is for messages.
+    pub fn new(name: impl ToString, mut bytes: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
+        let (name, mut start) = (name.to_string(), Vec::new());
+        let signature = workbook::SIGNATURE;
+        bytes
+            .by_ref()
+            .take(signature.len() as u64)
+            .read_to_end(&mut start)
+            .map_err(|error| Error::new(&name, error))?;
+        let (is_workbook, bytes) = (start == signature, Cursor::new(start).chain(bytes));
+        if is_workbook {
+            let text = workbook::as_csv(bytes, options).map_err(|fault| Error::new(&name, fault))?;
+            return Self::of_text(
+                name,
+                Cursor::new(text),
+                &Options { delimiter: Some(Delimiter::Comma), ..options.clone() },
+            );
+        }
+        if options.sheet.is_some() {
+            return Err(Error::new(name, "it is not an .xlsx workbook, so it has no sheets; leave out --sheet"));
+        }
+        Self::of_text(name, bytes, options)
+    }
+
+    fn of_text(name: String, bytes: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
         let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let (start, is_whole) = sample(&mut text).map_err(|error| Error::new(&name, error))?;
         if start.contains(&0) {
             return Err(Error::new(name, Fault::NotText));
         }
-        let Dialect { delimiter, marks, lines_above, width } = Dialect::of(&start, is_whole, options);
+        let Dialect { delimiter, marks, lines_above, width, has_wide_title, has_row_names, has_short_header } =
+            Dialect::of(&start, is_whole, options);
         let text = BufReader::with_capacity(1 << 16, Cursor::new(start).chain(text));
-        let mut records = Records::new(Box::new(text) as Box<dyn BufRead + Send>, delimiter);
+        let mut records = Records::new(Box::new(text) as Box<dyn BufRead + Send>, delimiter, width);
         records.skip_lines(lines_above).map_err(|fault| Error::new(&name, fault))?;
 
-        let columns = Arc::new(Columns { name, marks, header: None, width });
+        let columns = Arc::new(Columns {
+            name,
+            marks,
+            header: None,
+            width,
+            ignored: Vec::new(),
+            has_row_names,
+            by_position: options.by_position,
+            tally: Arc::default(),
+        });
         let rows = Rows { columns, block: Block::default(), next: 0, handed_out: 0 };
-        let mut table = Self { records, rows, fault: None };
+        let mut table = Self { records, rows, fault: None, ignore: options.ignore.clone(), has_wide_title };
         if !table.fill(1, 0)? {
             return Err(table.error("the table is empty"));
         }
@@ -66,12 +106,25 @@ impl Table {
         if width == 0 {
             // The sample ended before the table began.
             columns.width = first.extent();
+            columns.marks = super::marks::judge(&[], columns.width, options.decimal, delimiter);
         }
         if !options.no_header {
-            columns.header = Some(Header::new(first.cells().take(columns.width).map(String::from).collect()));
+            let names = has_short_header.then_some("").into_iter().chain(first.cells());
+            columns.header = Some(Header::new(names.take(columns.width).map(String::from).collect()));
             table.rows.next = 1;
         }
+        table.find_ignored()?;
         Ok(table)
+    }
+
+    fn find_ignored(&mut self) -> Result<(), Error> {
+        // A header that is really a row can have one number as several names.
+        let by_number =
+            |error| Columns { header: None, ..(**self).clone() }.select_all(&self.ignore).map_err(|_| error);
+        let mut ignored = self.select_all(&self.ignore).or_else(by_number)?;
+        ignored.sort_unstable();
+        Arc::make_mut(&mut self.rows.columns).ignored = ignored;
+        Ok(())
     }
 
     /// The next row that is not blank. It waits for no later one.
@@ -92,10 +145,18 @@ impl Table {
     }
 
     /// Takes the header for the first row after all, unless rows have been read.
-    pub(crate) fn drop_header(&mut self) {
-        if self.rows.handed_out == 0 && Arc::make_mut(&mut self.rows.columns).header.take().is_some() {
-            self.rows.next = 0;
+    pub(crate) fn drop_header(&mut self) -> Result<(), Error> {
+        if self.rows.handed_out > 0 || self.header().is_none() {
+            return Ok(());
         }
+        if self.has_wide_title {
+            return Err(
+                self.error("its first lines could be titles or rows; pass --no-header, with --skip-lines for titles")
+            );
+        }
+        let columns = Arc::make_mut(&mut self.rows.columns);
+        (columns.header, columns.has_row_names, self.rows.next) = (None, false, 0);
+        self.find_ignored()
     }
 
     /// If no rows are left, reads `count` more, and no more text than `row_bytes` for each. False at the end.
@@ -108,6 +169,10 @@ impl Table {
                 let read = self.records.read(block, (count - block.len()) * row_bytes);
                 has_more = matches!(read, Ok(true));
                 self.fault = read.err().map(|fault| Error::on_line(&columns.name, self.records.line, fault));
+                let blank_rows = block.take_blank_rows(columns.width);
+                if blank_rows > 0 {
+                    columns.tally.blank_rows.fetch_add(blank_rows, Ordering::Relaxed);
+                }
                 if block.len() == 0 {
                     // Blank lines take no room, however many there are.
                     block.clear();

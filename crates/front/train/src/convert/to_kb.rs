@@ -54,8 +54,7 @@ pub fn to_kobylarz_bradley(spec: &Spec, compact: bool) -> Result<Converted, Erro
         .iter()
         .map(|&id| rewired(network.signal(id), |read| Ref { signal: new_id(read.signal), ..read }))
         .collect();
-    let network =
-        Network { signals, outputs: spec.outputs.iter().map(|&id| new_id(id)).collect(), ..network };
+    let network = Network { signals, outputs: spec.outputs.iter().map(|&id| new_id(id)).collect(), ..network };
     Ok(Converted { spec: Spec::new(network)?, unchanged })
 }
 

@@ -1,8 +1,13 @@
 //! One column of a table, as its distinct values and which of them each row has.
 
-use nngen_spec::{ColumnSource, Number, format_number, parse_number, quoted};
-use nngen_table::Row;
+use nngen_spec::{ColumnSource, Number, format_number, quoted};
+use nngen_table::{Row, is_missing_number, parse_number};
 use rustc_hash::FxHashMap;
+
+use crate::start::title;
+
+/// Beyond so many different values, a column holds more than a few codes.
+pub const FEW_CODES: usize = 12;
 
 /// What a cell says, however it is spelt.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -11,6 +16,37 @@ pub enum Meaning {
     Flag(bool),
     /// Empty for a blank cell.
     Word(String),
+}
+
+impl Meaning {
+    /// Of a category or a class in a spec.
+    pub fn of(text: &str) -> Self {
+        match (text.to_lowercase().as_str(), parse_number(text)) {
+            (_, Some(number)) => Self::Number(number),
+            ("yes" | "true", _) => Self::Flag(true),
+            ("no" | "false", _) => Self::Flag(false),
+            _ => Self::Word(text.to_owned()),
+        }
+    }
+
+    /// 0 and 1, no and yes, or false and true.
+    pub fn bit(&self) -> Option<bool> {
+        match self {
+            Self::Flag(flag) => Some(*flag),
+            Self::Number(number) => (number.is_zero() || number.is_one()).then(|| number.is_one()),
+            Self::Word(_) => None,
+        }
+    }
+}
+
+/// What a column of inputs holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    /// The spec to go on from says how it is read.
+    Settled,
+    Bits,
+    Categories,
+    Numbers,
 }
 
 pub struct Value {
@@ -25,13 +61,18 @@ impl Value {
         if let Meaning::Number(number) = &self.meaning { Some(number) } else { None }
     }
 
-    /// 0 and 1, no and yes, or false and true.
+    /// Its number, where yes is 1 and no is 0.
+    pub fn level(&self) -> Option<Number> {
+        self.number().cloned().or_else(|| self.bit().map(|bit| u8::from(bit).into()))
+    }
+
     pub fn bit(&self) -> Option<bool> {
-        match &self.meaning {
-            Meaning::Flag(flag) => Some(*flag),
-            Meaning::Number(number) if number.is_zero() || number.is_one() => Some(number.is_one()),
-            _ => None,
-        }
+        self.meaning.bit()
+    }
+
+    /// Whether it would be missing among numbers.
+    pub fn may_be_missing(&self) -> bool {
+        is_missing_number(&self.text)
     }
 
     pub fn is_blank(&self) -> bool {
@@ -45,6 +86,9 @@ pub struct Column {
     pub is_repeated: bool,
     /// Whether numbers in it are only codes.
     pub is_categorical: bool,
+    pub reading: Reading,
+    /// The number that stands for a missing cell, here and in the spec.
+    pub fill: Option<Number>,
     /// After [`Column::sort`], numbers come first and rise.
     pub values: Vec<Value>,
     /// For each row, an index into `values`.
@@ -58,16 +102,22 @@ pub struct Column {
 impl Column {
     pub fn new(source: ColumnSource) -> Self {
         let (values, codes, by_text, by_meaning) = Default::default();
-        Self { source, is_repeated: false, is_categorical: false, values, codes, by_text, by_meaning, doubt: None }
+        Self {
+            source,
+            is_repeated: false,
+            is_categorical: false,
+            reading: Reading::Categories,
+            fill: None,
+            values,
+            codes,
+            by_text,
+            by_meaning,
+            doubt: None,
+        }
     }
 
-    /// The header's name, or the number where there is none.
     pub fn title(&self) -> String {
-        match &self.source {
-            ColumnSource::Name { name, occurrence: 0 } => name.clone(),
-            ColumnSource::Name { name, occurrence } => format!("{name}_{}", occurrence + 1),
-            ColumnSource::Number(number) => number.to_string(),
-        }
+        title(&self.source)
     }
 
     /// What to call a signal that is made from it.
@@ -103,7 +153,7 @@ impl Column {
             if code as usize == self.values.len() {
                 // A spec spells numbers with a point, whatever the table does.
                 let respelt = match &meaning {
-                    Meaning::Number(number) if parse_number(text).as_ref() != Ok(number) => format_number(number),
+                    Meaning::Number(number) if parse_number(text).as_ref() != Some(number) => format_number(number),
                     _ => text.to_owned(),
                 };
                 self.values.push(Value { meaning, text: respelt, first_row: self.codes.len() });
@@ -120,7 +170,9 @@ impl Column {
             (Some(flag), _) => Meaning::Flag(flag),
             (_, Ok(number)) => Meaning::Number(number),
             (_, Err(error)) => {
-                if text.contains([',', '.']) && parse_number(&text.replace([',', '.'], "")).is_ok_and(|n| n.is_int()) {
+                let groups: Vec<&str> = text.split([',', '.']).collect();
+                let is_grouped = groups.len() == 2 || groups.get(1).is_some_and(|group| group.len() == 3);
+                if is_grouped && parse_number(&groups.concat()).is_some_and(|number| number.is_int()) {
                     self.doubt.get_or_insert(error);
                 }
                 Meaning::Word(text.to_owned())
@@ -128,16 +180,58 @@ impl Column {
         }
     }
 
-    /// Puts the values in order. No more rows can be added afterwards.
+    /// How many rows have each value.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.values.len()];
+        self.codes.iter().for_each(|&code| counts[code as usize] += 1);
+        counts
+    }
+
+    /// Gives another value to the rows that have certain ones, and says which rows those are.
+    pub fn replace(&mut self, is_replaced: impl Fn(&Value) -> bool, meaning: Meaning, text: String) -> Vec<usize> {
+        let replaced: Vec<bool> = self.values.iter().map(is_replaced).collect();
+        let rows: Vec<usize> = (0..self.codes.len()).filter(|&row| replaced[self.codes[row] as usize]).collect();
+        let code = self.values.iter().position(|value| value.meaning == meaning).unwrap_or(self.values.len());
+        if code == self.values.len() {
+            self.values.push(Value { meaning, text, first_row: 0 });
+        }
+        rows.iter().for_each(|&row| self.codes[row] = code as u32);
+        self.sort();
+        rows
+    }
+
+    /// Puts the values in order, without those that no row has. No more rows can be added afterwards.
     pub fn sort(&mut self) {
-        let mut values: Vec<_> = std::mem::take(&mut self.values).into_iter().enumerate().collect();
+        let mut first_rows = vec![None; self.values.len()];
+        self.codes.iter().enumerate().rev().for_each(|(row, &code)| first_rows[code as usize] = Some(row));
+        let mut new_code = vec![0; self.values.len()];
+        let placed = |(code, value): (usize, Value)| Some((code, Value { first_row: first_rows[code]?, ..value }));
+        let mut values: Vec<_> = self.values.drain(..).enumerate().filter_map(placed).collect();
         values.sort_unstable_by(|(_, a), (_, b)| a.meaning.cmp(&b.meaning));
-        let mut new_code = vec![0; values.len()];
         for (new, (old, value)) in (0..).zip(values) {
             new_code[old] = new;
             self.values.push(value);
         }
         self.codes.iter_mut().for_each(|code| *code = new_code[*code as usize]);
         (self.by_text, self.by_meaning) = Default::default();
+    }
+
+    /// Whether a target's numbers measure something. Classes that are numbered count up from 0 or 1, and each has its
+    /// share of the rows.
+    pub fn is_quantity(&self) -> bool {
+        const FEW_CLASSES: usize = 24;
+        let given = self.values.iter().zip(self.counts()).filter(|(value, _)| !value.is_blank());
+        let Some((numbers, counts)) =
+            given.map(|(value, count)| Some((value.number()?, count))).collect::<Option<(Vec<_>, Vec<_>)>>()
+        else {
+            return false;
+        };
+        if self.is_categorical || numbers.iter().any(|number| !number.is_int()) {
+            return !self.is_categorical && numbers.len() > FEW_CODES;
+        }
+        let count_up = |first: usize| numbers.iter().zip(first..).all(|(number, place)| **number == place.into());
+        let rows: usize = counts.iter().sum();
+        let are_shared = counts.iter().all(|&count| count > 1 && 4 * count * counts.len() >= rows);
+        numbers.len() > FEW_CLASSES && !((count_up(0) || count_up(1)) && are_shared)
     }
 }

@@ -1,82 +1,77 @@
 //! Which columns are inputs, and which are targets.
 
 use itertools::Itertools;
-use nngen_spec::{ColumnSource, Spec, quoted};
+use nngen_spec::{ColumnSource, quoted};
 use nngen_table::Table;
 
-use super::Column;
-use crate::{Error, resume};
+use super::column::Column;
+use crate::Error;
+use crate::start::Start;
 
-/// Each entry is a column's name or number, a range such as `2-7`, or several of those with commas between.
+/// Each entry is as [`Columns::select_all`](nngen_table::Columns::select_all) takes it.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub targets: Vec<String>,
-    pub ignore: Vec<String>,
     /// Columns whose numbers are only codes. `all` stands for every column.
     pub categorical: Vec<String>,
+    /// Columns that are inputs even if they look like identifiers.
+    pub keep: Vec<String>,
+    /// Gives every input a value for missing cells, even if this table has none.
+    pub fill: bool,
+}
+
+/// Columns without their rows.
+pub struct Selected {
+    pub inputs: Vec<Column>,
+    pub targets: Vec<Column>,
+    /// The inputs that the user has asked for by name.
+    pub wanted: Vec<ColumnSource>,
 }
 
 impl Selection {
-    /// The empty input and target columns. A spec to go on from brings its own.
-    pub(super) fn columns(&self, table: &Table, from: Option<&Spec>) -> Result<(Vec<Column>, Vec<Column>), Error> {
-        let (targets, ignored) = (places(table, &self.targets)?, places(table, &self.ignore)?);
-        let categorical = match self.categorical.iter().any(|entry| entry == "all") && table.select("all").is_err() {
-            true => (0..table.width()).collect(),
-            false => places(table, &self.categorical)?,
-        };
-        if let Some(&both) = targets.iter().find(|place| ignored.contains(place)) {
-            return Err(table.error(format!("column {} is both a target and ignored", table.label(both))).into());
-        }
-        let inputs = match from {
-            Some(spec) => resume::input_sources(spec),
-            None => {
-                let is_input = |place: &usize| !targets.contains(place) && !ignored.contains(place);
-                (0..table.width()).filter(is_input).map(|place| table.source(place)).collect()
+    /// A spec to go on from brings its own columns.
+    pub(super) fn columns(&self, table: &Table, from: Option<&Start>) -> Result<Selected, Error> {
+        let targets = table.select_all(&self.targets)?;
+        let is_all = self.categorical.iter().any(|entry| entry == "all") && table.select("all").is_err();
+        let categorical = if is_all { Vec::new() } else { table.select_all(&self.categorical)? };
+        let keep = table.select_all(&self.keep)?;
+        for (places, role) in [(&targets, "a target"), (&keep, "kept")] {
+            if let Some(&both) = places.iter().find(|&&place| table.is_ignored(place)) {
+                return Err(table.error(format!("column {} is both {role} and ignored", table.label(both))).into());
             }
-        };
-        let kept = from.and_then(Spec::training).map_or(&[][..], |training| &training.targets);
-        let added = targets.iter().filter(|&&place| kept.iter().all(|source| table.find(source) != Some(place)));
-        let targets = kept.iter().cloned().chain(added.map(|&place| table.source(place))).collect_vec();
+        }
+        let inputs = from.map(Start::input_sources).unwrap_or_else(|| {
+            let places = table.used().chain(keep.iter().copied()).sorted().dedup();
+            places.filter(|place| !targets.contains(place)).map(|place| table.source(place)).collect()
+        });
+        let known = from.map(Start::target_sources).unwrap_or_default();
+        let added = targets.iter().filter(|&&place| known.iter().all(|source| table.find(source) != Some(place)));
+        let targets = known.iter().cloned().chain(added.map(|&place| table.source(place))).collect_vec();
         if targets.is_empty() {
             return Err(table.error("name the column to learn with --target").into());
         }
 
-        let column = |source: ColumnSource| {
+        let column = |source: ColumnSource, is_all: bool| {
             let mut column = Column::new(source);
-            column.is_categorical = table.find(&column.source).is_some_and(|place| categorical.contains(&place));
+            column.is_categorical =
+                is_all || table.find(&column.source).is_some_and(|place| categorical.contains(&place));
             column.is_repeated = table.select(&column.title()).is_err();
             column
         };
-        let [inputs, targets] = [inputs, targets].map(|sources| sources.into_iter().map(column).collect_vec());
+        let inputs = inputs.into_iter().map(|source| column(source, is_all)).collect_vec();
+        let targets = targets.into_iter().map(|source| column(source, false)).collect_vec();
         let target_places = targets.iter().map(|target| table.find(&target.source)).collect_vec();
         for input in &inputs {
             let problem = match table.find(&input.source) {
                 None => "is missing from this table",
+                Some(place) if table.is_ignored(place) => "cannot be ignored",
                 place if target_places.contains(&place) => "cannot also be a target",
                 Some(_) => continue,
             };
-            return Err(table
-                .error(format!("column {}, an input of the spec, {problem}", quoted(&input.title())))
-                .into());
+            let title = quoted(&input.title());
+            return Err(table.error(format!("column {title}, an input of the spec, {problem}")).into());
         }
-        Ok((inputs, targets))
+        let wanted = keep.iter().chain(&categorical).map(|&place| table.source(place)).collect();
+        Ok(Selected { inputs, targets, wanted })
     }
-}
-
-fn places(table: &Table, entries: &[String]) -> Result<Vec<usize>, Error> {
-    // A column's own name may hold a comma or a hyphen, so it is tried whole first.
-    let range = |text: &str| {
-        table.select(text).map(|place| place..=place).or_else(|error| {
-            let ends = text.split_once('-').and_then(|(a, b)| Some(table.select(a).ok()?..=table.select(b).ok()?));
-            ends.filter(|ends| !ends.is_empty()).ok_or(error)
-        })
-    };
-    let mut places = Vec::new();
-    for entry in entries {
-        match range(entry) {
-            Ok(whole) => places.extend(whole),
-            Err(_) => entry.split(',').try_for_each(|part| range(part).map(|part| places.extend(part)))?,
-        }
-    }
-    Ok(places.into_iter().unique().collect())
 }

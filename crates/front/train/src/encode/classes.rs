@@ -1,17 +1,16 @@
 //! A target column as classes, each learnt by one neuron.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
-use nngen_spec::{Decode, quoted};
+use nngen_spec::{Decode, Term, quoted};
 
-use super::{MOST_CATEGORIES, Patterns};
 use crate::Error;
-use crate::data::{Column, Data};
-use crate::learn::Example;
+use crate::data::{Column, Data, MOST_CATEGORIES, Meaning, Value};
+use crate::start::{Output, Start};
 
 pub struct Target<'a> {
     pub column: &'a Column,
+    /// Of all its classes, by label.
+    pub names: Vec<String>,
     /// The classes that have a neuron: the second of two, or else all.
     pub classes: Vec<Class>,
     /// The class of each of the column's values; a blank has none.
@@ -23,101 +22,75 @@ pub struct Class {
     /// What to call its neuron.
     pub stem: String,
     pub decode: Decode,
+    /// Its neuron's name in the spec to go on from.
+    pub old_name: Option<String>,
+    /// The terms that training goes on from.
+    pub start: Vec<Term>,
 }
 
-impl Class {
-    /// How to show the neuron, unless its own name and 0 or 1 already say it.
-    pub fn decode_for(&self, name: &str) -> Option<Decode> {
-        let is_plain =
-            matches!(&self.decode, Decode::Classes { column, classes } if column == name && *classes == ["0", "1"]);
-        (!is_plain).then(|| self.decode.clone())
-    }
+/// How to show an output, unless its own name and its values already say it.
+pub fn decode_for(decode: &Decode, name: &str) -> Option<Decode> {
+    let is_plain = matches!(decode, Decode::Classes { column, classes } if column == name && *classes == ["0", "1"]);
+    (!is_plain).then(|| decode.clone())
 }
 
 impl<'a> Target<'a> {
-    pub fn new(data: &Data, column: &'a Column) -> Result<Self, Error> {
+    /// The classes of the spec to go on from come first, whether or not any row has them.
+    pub fn new(data: &Data, column: &'a Column, from: Option<&Start>) -> Result<Self, Error> {
         let (title, values) = (column.title(), column.values.iter().filter(|value| !value.is_blank()).collect_vec());
-        if values.is_empty() || values.len() > MOST_CATEGORIES {
-            let problem = format!("has {} classes; it needs from 1 to the limit of {MOST_CATEGORIES}", values.len());
-            return Err(Error::Refused(format!("{}: the target {} {problem}", data.file, quoted(&title))));
+        let known = from.iter().flat_map(|start| &start.outputs).filter(|output| output.column == title).collect_vec();
+        let mut names =
+            known.iter().flat_map(|output| output.otherwise.iter().chain([&output.class])).cloned().collect_vec();
+        if names.is_empty() && !values.is_empty() && values.iter().all(|value| value.bit().is_some()) {
+            names = bit_names(&values).into();
         }
-        let (names, labels) = if values.iter().all(|value| value.bit().is_some()) {
-            let spelling =
-                |bit| values.iter().filter(|value| value.bit() == Some(bit)).min_by_key(|value| value.first_row);
-            let name = |bit| match (spelling(bit), values[0].text.to_lowercase().as_str()) {
-                (Some(value), _) if value.number().is_none() => value.text.clone(),
-                (None, "yes" | "no") => ["no", "yes"][usize::from(bit)].into(),
-                (None, "true" | "false") => bit.to_string(),
-                _ => u8::from(bit).to_string(),
-            };
-            (vec![name(false), name(true)], column.values.iter().map(|value| value.bit().map(usize::from)).collect())
-        } else {
-            let mut next = 0..;
-            let labels = column.values.iter().map(|value| if value.is_blank() { None } else { next.next() });
-            (values.iter().map(|value| value.text.clone()).collect_vec(), labels.collect())
+        let meanings = names.iter().map(|name| Meaning::of(name)).collect_vec();
+        let mut label = |value: &Value| {
+            let is_same = |meaning: &Meaning| *meaning == value.meaning;
+            let is_same_bit = |meaning: &Meaning| meaning.bit().is_some() && meaning.bit() == value.bit();
+            (meanings.iter().position(is_same).or_else(|| meanings.iter().position(is_same_bit))).unwrap_or_else(|| {
+                names.push(value.text.clone());
+                names.len() - 1
+            })
         };
-        let classes = if names.len() == 2 {
-            vec![Class { label: 1, stem: column.stem(), decode: Decode::Classes { column: title, classes: names } }]
-        } else {
-            let class = |(label, name): (usize, String)| {
-                let stem = format!("{} {name}", column.stem());
-                Class { label, stem, decode: Decode::OneOf { column: title.clone(), classes: vec![name] } }
-            };
-            names.into_iter().enumerate().map(class).collect()
+        let labels = column.values.iter().map(|value| (!value.is_blank()).then(|| label(value))).collect();
+        if names.is_empty() || names.len() > MOST_CATEGORIES {
+            let problem = format!("has {} classes; it needs from 1 to the limit of {MOST_CATEGORIES}", names.len());
+            return Err(data.error(format!("the target {} {problem}", quoted(&title))));
+        }
+
+        let class = |label: usize, stem: String, decode: Decode| {
+            let own = known.iter().find(|output| output.class == names[label]);
+            // Without its rows, a class that had no neuron is known only as the other one's opposite.
+            let is_opposite = |output: &&&Output| output.otherwise.as_ref() == Some(&names[label]);
+            let opposite = known.iter().find(is_opposite).filter(|_| !from.is_some_and(Start::has_all_rows));
+            let start = own.map(|own| own.terms.clone()).or_else(|| opposite.map(|other| other.opposite_terms()));
+            Class { label, stem, decode, old_name: own.map(|own| own.name.clone()), start: start.unwrap_or_default() }
         };
-        Ok(Self { column, classes, labels })
+        let classes = if names.len() == 2 && known.iter().all(|output| output.otherwise.is_some()) {
+            vec![class(1, column.stem(), Decode::Classes { column: title, classes: names.clone() })]
+        } else {
+            let one_of = |(label, name): (usize, &String)| {
+                let decode = Decode::OneOf { column: title.clone(), classes: vec![name.clone()] };
+                class(label, format!("{} {name}", column.stem()), decode)
+            };
+            names.iter().enumerate().map(one_of).collect()
+        };
+        Ok(Self { column, names, classes, labels })
     }
 
     pub fn label(&self, row: usize) -> Option<usize> {
         self.labels[self.column.codes[row] as usize]
     }
-
-    /// What the rows say for each pattern that has this target, in the order of their first rows.
-    pub fn votes(&self, data: &Data, patterns: &Patterns) -> Vec<Votes> {
-        let mut all = vec![Vec::<Vote>::new(); patterns.distinct.len()];
-        for (row, &pattern) in patterns.of_row.iter().enumerate() {
-            let (Some(label), votes) = (self.label(row), &mut all[pattern as usize]) else { continue };
-            match votes.iter_mut().find(|vote| vote.label == label) {
-                Some(vote) => vote.count += 1,
-                None => votes.push(Vote { label, count: 1, first_row: row }),
-            }
-        }
-        for votes in &mut all {
-            votes.sort_by_key(|vote| (data.lines[vote.first_row].is_some(), Reverse(vote.count)));
-        }
-        let all = all.into_iter().enumerate().filter(|(_, votes)| !votes.is_empty());
-        all.map(|(pattern, votes)| Votes { pattern, votes }).sorted_by_key(|votes| votes.winner().first_row).collect()
-    }
 }
 
-/// The classes that the rows give one pattern. The winner is first: a kept row's, or else the most frequent.
-pub struct Votes {
-    pub pattern: usize,
-    pub votes: Vec<Vote>,
-}
-
-#[derive(Clone)]
-pub struct Vote {
-    pub label: usize,
-    pub count: usize,
-    pub first_row: usize,
-}
-
-impl Votes {
-    pub fn winner(&self) -> &Vote {
-        &self.votes[0]
-    }
-
-    pub fn example<'a>(&self, label: usize, patterns: &'a Patterns) -> Example<'a> {
-        let count = |wanted| {
-            self.votes.iter().filter(|vote| (vote.label == label) == wanted).map(|vote| vote.count).sum::<usize>()
-        };
-        let (pattern, winner) = (&patterns.distinct[self.pattern], self.winner());
-        Example {
-            pattern,
-            fires: winner.label == label,
-            weight: count(true).abs_diff(count(false)),
-            row: winner.first_row,
-        }
-    }
+/// What to call no and yes, in the spelling of a column that may have only one of them.
+fn bit_names(values: &[&Value]) -> [String; 2] {
+    let spelling = |bit| values.iter().filter(|value| value.bit() == Some(bit)).min_by_key(|value| value.first_row);
+    [false, true].map(|bit| match (spelling(bit), values[0].text.to_lowercase().as_str()) {
+        (Some(value), _) if value.number().is_none() => value.text.clone(),
+        (None, "yes" | "no") => ["no", "yes"][usize::from(bit)].into(),
+        (None, "true" | "false") => bit.to_string(),
+        _ => u8::from(bit).to_string(),
+    })
 }

@@ -29,22 +29,24 @@ pub fn parting<'a>(
     columns: &[usize],
     groups: &[u32],
 ) -> impl Iterator<Item = (usize, usize)> + use<'a> {
-    let rows = 0..groups.len();
-    let answers = numbered(rows.clone().map(|row| data.targets.iter().map(|target| target.codes[row]).collect_vec()));
+    // Here a row is a place among the examples.
+    let answers =
+        numbered(data.examples.iter().map(|&row| data.targets.iter().map(|target| target.codes[row]).collect_vec()));
     let mut groups = groups.to_vec();
-    let mut orders = columns
-        .iter()
-        .map(|&column| (column, rows.clone().sorted_by_key(|&row| data.inputs[column].codes[row]).collect_vec()))
-        .collect_vec();
+    let order = |&column: &usize| {
+        let codes = data.examples.iter().map(|&row| data.inputs[column].codes[row]).collect_vec();
+        let order = (0..codes.len()).sorted_by_key(|&row| codes[row]).collect_vec();
+        (column, codes, order)
+    };
+    let mut orders = columns.iter().map(order).collect_vec();
     std::iter::from_fn(move || {
         // A kind is the rows of one group that have one answer.
         let kinds = numbered(groups.iter().zip(&answers));
         let (group_sizes, kind_sizes) = (sizes(&groups), sizes(&kinds));
         let rivals = |row: usize| group_sizes[groups[row] as usize] - kind_sizes[kinds[row] as usize];
         let mut best = (0, 0, 0);
-        for (column, order) in &mut orders {
+        for (place, (_, codes, order)) in orders.iter_mut().enumerate() {
             order.retain(|&row| rivals(row) > 0);
-            let codes = &data.inputs[*column].codes;
             let (mut groups_below, mut kinds_below) = (vec![0; group_sizes.len()], vec![0; kind_sizes.len()]);
             let mut parted = 0;
             for (&row, &next) in order.iter().tuple_windows() {
@@ -52,13 +54,14 @@ pub fn parting<'a>(
                 parted += rivals(row) - 2 * (*group - *kind);
                 (*group, *kind) = (*group + 1, *kind + 1);
                 if codes[row] != codes[next] && parted > best.0 {
-                    best = (parted, *column, (codes[row] + codes[next]).div_ceil(2));
+                    best = (parted, place, (codes[row] + codes[next]).div_ceil(2));
                 }
             }
         }
-        let (parted, column, cut) = best;
-        groups = numbered(groups.iter().zip(&data.inputs[column].codes).map(|(group, &code)| (group, code >= cut)));
-        (parted > 0).then_some((column, cut as usize))
+        let (parted, place, cut) = best;
+        let (column, codes, _) = &orders[place];
+        groups = numbered(groups.iter().zip(codes).map(|(group, &code)| (group, code >= cut)));
+        (parted > 0).then_some((*column, cut as usize))
     })
 }
 

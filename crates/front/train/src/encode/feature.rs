@@ -1,6 +1,6 @@
 //! One element of an input, as a function of its column's distinct values.
 
-use nngen_spec::{Encoding, Int, Type};
+use nngen_spec::{Encoding, Type};
 
 use crate::Error;
 use crate::data::{Column, Data, Meaning, Value};
@@ -27,9 +27,10 @@ impl Feature {
                 Some(value) => return Err(not_a_number(value)),
                 None => Rule::Within(cells.values.partition_point(|value| value.number() < Some(edge))..usize::MAX),
             },
-            _ => {
-                let level = |value| {
-                    let level = integer(value, encoding).filter(|level| ty.contains(level));
+            Encoding::Plain | Encoding::Scaled { .. } | Encoding::Steps { .. } => {
+                let level = |value: &Value| {
+                    let level =
+                        value.level().and_then(|number| encoding.apply(&number, ty)).filter(|level| ty.contains(level));
                     let level = level.and_then(|level| i32::try_from(level).ok());
                     level.ok_or_else(|| data.fault(cells, value, &format!("does not fit its input, of type {ty}")))
                 };
@@ -48,18 +49,7 @@ impl Feature {
     }
 }
 
-fn integer(value: &Value, encoding: &Encoding) -> Option<Int> {
-    match (encoding, &value.meaning) {
-        (Encoding::Plain, Meaning::Flag(flag)) => Some((*flag).into()),
-        (Encoding::Plain, Meaning::Number(number)) => number.is_int().then(|| number.floor()),
-        (Encoding::Scaled { scale, offset, rounding, clamp }, Meaning::Number(number)) => {
-            let level = rounding.apply(&(number * scale + offset));
-            Some(clamp.clone().map_or(level.clone(), |(low, high)| level.clamp(low, high)))
-        }
-        _ => None,
-    }
-}
-
 pub fn code_of(column: &Column, category: &str) -> Option<usize> {
-    column.values.iter().position(|value| value.text == category)
+    let meaning = Meaning::of(category);
+    column.values.iter().position(|value| value.meaning == meaning)
 }

@@ -1,14 +1,19 @@
 //! Chooses how each column becomes an input.
 
 use itertools::Itertools;
-use nngen_spec::{Column as Recorded, ColumnSource, Encoding, Names, Network, Signal, Source, Spec, Type};
+use nngen_spec::{Column as Recorded, Encoding, Names, Network, Rounding, Signal, Source, Type};
 
+use super::cuts;
 use super::feature::{Feature, code_of};
-use super::numbers::{between, quantizer};
-use super::reading::Reading;
-use super::{MOST_FEATURES, Patterns, cuts};
-use crate::data::{Column, Data, Value};
-use crate::{Error, resume};
+use super::numbers::quantizer;
+use super::patterns::Patterns;
+use crate::Error;
+use crate::data::{Column, Data, Reading, Value};
+use crate::decimal::between;
+use crate::start::{Start, columns_of};
+
+/// The most input values, counting each category and threshold.
+const MOST_FEATURES: usize = 8192;
 
 /// What becomes of a column of numbers.
 #[derive(Clone, Copy)]
@@ -18,7 +23,6 @@ pub enum Style {
     Integers {
         bits: u32,
         whole_bits: u32,
-        clamp: bool,
     },
 }
 
@@ -29,8 +33,8 @@ pub struct Inputs {
     pub features: Vec<Feature>,
     /// Whether rows that differ may give the same inputs.
     pub is_lossy: bool,
-    /// Readings that the user may not expect.
-    pub notes: Vec<String>,
+    /// Whether every input saturates.
+    clamp: bool,
 }
 
 /// An input before it has a name; each element is a column and its encoding.
@@ -59,21 +63,28 @@ impl Draft {
 
 impl Inputs {
     /// The inputs of `from` come first and stay as they are. New categories and thresholds are further inputs.
-    pub fn choose(data: &Data, style: Style, from: Option<&Spec>, names: &mut Names) -> Result<Self, Error> {
-        let mut inputs = Self { network: Network::default(), features: Vec::new(), is_lossy: false, notes: Vec::new() };
+    pub fn choose(
+        data: &Data,
+        style: Style,
+        clamp: bool,
+        from: Option<&Start>,
+        names: &mut Names,
+    ) -> Result<Self, Error> {
+        let mut inputs = Self { network: Network::default(), features: Vec::new(), is_lossy: false, clamp };
         let mut known = vec![Vec::new(); data.inputs.len()];
-        for signal in from.iter().flat_map(|spec| spec.inputs().iter().map(|&id| spec.signal(id))) {
-            let place = |source: &ColumnSource| data.inputs.iter().position(|column| column.source == *source);
-            let elements =
-                resume::columns(signal).into_iter().filter_map(|each| Some((place(&each.source)?, each.encoding)));
-            let elements = elements.collect_vec();
-            elements.iter().for_each(|(column, encoding)| known[*column].push(encoding.clone()));
-            inputs.push(data, signal.clone(), Type::BIT, &elements)?;
+        for signal in from.iter().flat_map(|start| start.inputs()) {
+            let place = |recorded: Recorded| {
+                let place = data.inputs.iter().position(|column| column.source == recorded.source);
+                (place.expect("every input of the spec was read"), recorded)
+            };
+            let elements = columns_of(signal).into_iter().map(place).collect_vec();
+            elements.iter().for_each(|(column, recorded)| known[*column].push(recorded.clone()));
+            inputs.push(data, signal.clone(), Type::BIT, elements)?;
         }
 
         let (mut drafts, mut cut_columns) = (Vec::new(), Vec::new());
         for (place, (column, known)) in data.inputs.iter().zip(&known).enumerate() {
-            match (Reading::of(data, column, known, &mut inputs.notes)?, style) {
+            match (column.reading, style) {
                 (Reading::Settled, _) => {}
                 (Reading::Bits, _) => drafts.push(Draft::one(data, place, Type::BIT, Encoding::Plain)),
                 (Reading::Categories, _) => drafts.push(Draft::bits(data, place, new_categories(column, known))),
@@ -83,7 +94,7 @@ impl Inputs {
                     cut_columns.push(place);
                     drafts.push(Draft::thresholds(data, place, cuts));
                 }
-                (Reading::Numbers, Style::Integers { bits, whole_bits, clamp }) => {
+                (Reading::Numbers, Style::Integers { bits, whole_bits }) => {
                     let numbers = column.values.iter().filter_map(Value::number).collect_vec();
                     let quantizer = quantizer(&numbers, bits, whole_bits, clamp);
                     inputs.is_lossy |= quantizer.is_lossy;
@@ -102,7 +113,13 @@ impl Inputs {
         }
         drafts.sort_by_key(|draft| draft.elements[0].0);
         for draft in join_vectors(drafts) {
-            inputs.add(data, &draft, names.fresh(&draft.stem))?;
+            let signal =
+                Signal::input(names.fresh(&draft.stem), draft.ty, draft.is_vector.then_some(draft.elements.len()));
+            let record = |(column, encoding): (usize, Encoding)| {
+                let takes_others = known[column].iter().any(|recorded| recorded.takes_others);
+                (column, Recorded { takes_others, ..Recorded::new(data.inputs[column].source.clone(), encoding) })
+            };
+            inputs.push(data, signal, draft.ty, draft.elements.into_iter().map(record).collect())?;
         }
         Ok(inputs)
     }
@@ -112,42 +129,57 @@ impl Inputs {
         let elements = drafts.iter().flat_map(|draft| &draft.elements);
         let drafted: Vec<_> =
             elements.map(|(column, encoding)| Feature::new(data, *column, Type::BIT, encoding)).try_collect()?;
-        let groups = Patterns::of(data, self.features.iter().chain(&drafted)).of_row;
+        let groups = Patterns::of(data, self.features.iter().chain(&drafted)).of_example;
         let cuts = cuts::parting(data, columns, &groups).take(MOST_FEATURES + 1).sorted().into_group_map();
         Ok(cuts.into_iter().map(|(column, cuts)| Draft::thresholds(data, column, cuts)).collect())
     }
 
-    fn add(&mut self, data: &Data, draft: &Draft, name: String) -> Result<(), Error> {
-        let mut signal = Signal::input(name, draft.ty, draft.is_vector.then_some(draft.elements.len()));
-        let record = |(column, encoding): &(usize, Encoding)| Recorded {
-            source: data.inputs[*column].source.clone(),
-            encoding: encoding.clone(),
-        };
-        let recorded = draft.elements.iter().map(record).collect_vec();
-        if recorded != resume::columns(&signal)
-            || draft.elements.iter().any(|(column, _)| data.inputs[*column].is_repeated)
-        {
-            signal.source = Source::Input { ty: draft.ty, columns: Some(recorded) };
+    /// Adds an input, given the place of each element's column and how it is read.
+    fn push(
+        &mut self,
+        data: &Data,
+        mut signal: Signal,
+        ty: Type,
+        mut elements: Vec<(usize, Recorded)>,
+    ) -> Result<(), Error> {
+        for (column, recorded) in &mut elements {
+            recorded.missing = recorded.missing.take().or_else(|| data.inputs[*column].fill.clone());
+            if self.clamp {
+                saturate(recorded, ty);
+            }
+            self.features.push(Feature::new(data, *column, ty, &recorded.encoding)?);
         }
-        self.push(data, signal, draft.ty, &draft.elements)
-    }
-
-    fn push(&mut self, data: &Data, signal: Signal, ty: Type, elements: &[(usize, Encoding)]) -> Result<(), Error> {
+        let is_repeated = elements.iter().any(|(column, _)| data.inputs[*column].is_repeated);
+        let recorded = elements.into_iter().map(|(_, recorded)| recorded).collect_vec();
+        if is_repeated || recorded != columns_of(&signal) {
+            signal.source = Source::Input { ty, columns: Some(recorded) };
+        }
         self.network.push(signal);
-        for (column, encoding) in elements {
-            self.features.push(Feature::new(data, *column, ty, encoding)?);
-        }
         if self.features.len() > MOST_FEATURES {
             let problem = format!("the columns are past the limit of {MOST_FEATURES} input values");
-            return Err(Error::Refused(format!("{}: {problem}; see --ignore and --bits", data.file)));
+            return Err(data.error(format!("{problem}; see --ignore and --bits")));
         }
         Ok(())
     }
 }
 
-fn new_categories<'a>(column: &'a Column, known: &[Encoding]) -> impl Iterator<Item = Encoding> + use<'a> {
+/// Makes an element take any number, or any category.
+fn saturate(recorded: &mut Recorded, ty: Type) {
+    let whole_type = Some((ty.low(), ty.high()));
+    match &mut recorded.encoding {
+        Encoding::Plain => {
+            recorded.encoding =
+                Encoding::Scaled { scale: 1.into(), offset: 0.into(), rounding: Rounding::HalfUp, clamp: whole_type }
+        }
+        Encoding::Scaled { clamp, .. } => *clamp = clamp.take().or(whole_type),
+        Encoding::Is(_) => recorded.takes_others = true,
+        Encoding::AtLeast(_) | Encoding::Steps { .. } => {}
+    }
+}
+
+fn new_categories<'a>(column: &'a Column, known: &[Recorded]) -> impl Iterator<Item = Encoding> + use<'a> {
     let code =
-        |encoding: &Encoding| if let Encoding::Is(category) = encoding { code_of(column, category) } else { None };
+        |known: &Recorded| if let Encoding::Is(category) = &known.encoding { code_of(column, category) } else { None };
     let known = known.iter().filter_map(code).collect_vec();
     let new = column.values.iter().enumerate().filter(move |(code, _)| !known.contains(code));
     new.map(|(_, value)| Encoding::Is(value.text.clone()))

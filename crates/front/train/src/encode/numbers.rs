@@ -2,24 +2,7 @@
 
 use nngen_spec::{Encoding, Int, Number, Rounding, Type};
 
-/// The greatest power of ten that is at most the positive number.
-fn decade(number: &Number) -> Number {
-    let ten = Number::from(10);
-    let mut power = Number::ONE;
-    while power > *number {
-        power /= &ten;
-    }
-    while &power * &ten <= *number {
-        power *= &ten;
-    }
-    power
-}
-
-/// A short decimal near the middle, above `low` and at most `high`.
-pub fn between(low: &Number, high: &Number) -> Number {
-    let unit = decade(&(high - low));
-    Rounding::HalfUp.apply(&((low + high) / Number::from(2) / &unit)) * unit
-}
+use crate::decimal::decade;
 
 pub struct Quantizer {
     pub ty: Type,
@@ -32,14 +15,9 @@ pub struct Quantizer {
 /// them whole. `values` rise.
 pub fn quantizer(values: &[&Number], bits: u32, whole_bits: u32, clamp: bool) -> Quantizer {
     let (least, greatest) = (values[0], values[values.len() - 1]);
-    let scaled = |ty: Type, scale, offset| {
-        let clamp = clamp.then(|| (ty.low(), ty.high()));
-        Encoding::Scaled { scale, offset, rounding: Rounding::HalfUp, clamp }
-    };
     let ty = Type::narrowest(&least.floor(), &greatest.floor());
     if values.iter().all(|value| value.is_int()) && ty.bits() <= whole_bits {
-        let encoding = if clamp { scaled(ty, Number::ONE, Number::ZERO) } else { Encoding::Plain };
-        return Quantizer { ty, encoding, is_lossy: false };
+        return Quantizer { ty, encoding: Encoding::Plain, is_lossy: false };
     }
 
     // A value outside the type is an error, so other rows get room on both sides.
@@ -63,5 +41,6 @@ pub fn quantizer(values: &[&Number], bits: u32, whole_bits: u32, clamp: bool) ->
     let level = |value: &Number| Rounding::HalfUp.apply(&(value * &scale));
     let ty = Type::narrowest(&Int::ZERO, &(level(&high) - level(&low)));
     let is_lossy = values.iter().any(|&value| !(value * &scale).is_int());
-    Quantizer { ty, encoding: scaled(ty, scale.clone(), (-level(&low)).into()), is_lossy }
+    let offset = (-level(&low)).into();
+    Quantizer { ty, encoding: Encoding::Scaled { scale, offset, rounding: Rounding::HalfUp, clamp: None }, is_lossy }
 }

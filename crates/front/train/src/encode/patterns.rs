@@ -10,8 +10,8 @@ use crate::learn::Pattern;
 pub struct Patterns {
     /// In the order of their first rows.
     pub distinct: Vec<Pattern>,
-    /// For each row, an index into `distinct`.
-    pub of_row: Vec<u32>,
+    /// For each example, an index into `distinct`.
+    pub of_example: Vec<u32>,
 }
 
 impl Patterns {
@@ -23,8 +23,8 @@ impl Patterns {
             let next = numbers.len() as u32;
             *numbers.entry(values.filter(|&(_, value)| value != 0).collect()).or_insert(next)
         };
-        let of_row = (0..data.lines.len()).map(number).collect();
+        let of_example = data.examples.iter().copied().map(number).collect();
         let distinct = numbers.into_iter().sorted_by_key(|&(_, number)| number).map(|(pattern, _)| pattern).collect();
-        Self { distinct, of_row }
+        Self { distinct, of_example }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::Example;
+use crate::learn::lesson::Example;
 
 /// The examples with one value.
 pub struct Level<T> {

@@ -47,7 +47,8 @@ fn kinds(spec: &Spec) -> Vec<&'static str> {
 
 #[test]
 fn the_papers_neurons_become_threshold_networks_and_fold_back() {
-    let diagnosis = nngen_spec::parse(include_str!("../../../../../tests/cases/kb_equation_15.toml"), "a.toml").unwrap();
+    let diagnosis =
+        nngen_spec::parse(include_str!("../../../../../tests/cases/kb_equation_15.toml"), "a.toml").unwrap();
     let network = to_tlu(&diagnosis).unwrap().spec;
     assert_eq!(kinds(&network), ["tlu"; 5]);
     let back = to_kobylarz_bradley(&network, false).unwrap().spec;

@@ -73,28 +73,31 @@ fn every_consistent_table_is_learnt_and_adding_rows_forgets_none() {
         let options = Options { given_order: rng.bool(), subsume: rng.bool(), compact: rng.bool(), trace: false };
         let rows = random_rows(rng);
         let text = |rows: &[String]| format!("a,b,letter,level,y\n{}", rows.concat());
-        let mut spec = None;
+        let mut from = None;
         for lesson in rows.chunks(rng.usize(3..30)) {
-            spec = Some(attempt(&text(lesson), &Plan { from: spec.as_ref(), ..kb_plan(options) }).unwrap().spec);
-            spec = spec.map(|spec| nngen_spec::parse(&spec.to_toml(), "net.toml").unwrap());
+            let mut plan = Plan { from: from.as_ref(), ..kb_plan(options) };
+            plan.columns.keep = vec!["letter".into()];
+            from = Some(start(&attempt(&text(lesson), &plan).unwrap()));
         }
         let classes = rows.iter().map(|row| row.rsplit_once(',').unwrap().1).join("");
-        assert_eq!(evaluated(&spec.unwrap(), &text(&rows)).unwrap(), format!("y\n{classes}"), "seed {seed}");
+        assert_eq!(evaluated(&from.unwrap().spec, &text(&rows)).unwrap(), format!("y\n{classes}"), "seed {seed}");
     }
 }
 
 #[test]
 fn a_kept_row_is_not_overruled() {
-    let first = learnt("a,y\n0,0\n1,1\n", &kb_plan(GIVEN)).spec;
+    let first = start(&learnt("a,y\n0,0\n1,1\n", &kb_plan(GIVEN)));
     let again = Plan { from: Some(&first), ..kb_plan(GIVEN) };
     assert!(refusal("a,y\n1,0\n1,0\n", &again).contains("`y` is `1` on kept row 2 but `0` on line 2"));
     let second = attempt("a,y\n1,0\n1,0\n", &Plan { allow_errors: true, ..again }).unwrap().spec;
-    assert_eq!(second, first);
+    assert_eq!(second, first.spec);
 }
 
 #[test]
 fn training_goes_on_from_a_spec_that_was_typed() {
-    let typed = nngen_spec::parse(include_str!("../../../../../tests/cases/kb_equation_21.toml"), "typed.toml").unwrap();
+    let typed =
+        nngen_spec::parse(include_str!("../../../../../tests/cases/kb_equation_21.toml"), "typed.toml").unwrap();
+    let typed = Start::new(typed, None).unwrap();
     let mut plan = Plan { from: Some(&typed), ..kb_plan(GIVEN) };
     plan.columns.targets = vec!["d".into()];
     let spec = learnt("s[0],s[1],s[2],d\n1,1,1,0\n", &plan).spec;
@@ -118,7 +121,7 @@ fn compact_terms_find_the_rule_behind_a_sample() {
         let mut rows = monk();
         Rng::with_seed(seed).shuffle(&mut rows);
         let trained = learnt(&text(&rows[..124]), &plan);
-        assert_eq!((trained.neurons[0].terms, trained.test(&mut table(&text(&rows))).unwrap().errors), (4, 0));
+        assert_eq!((trained.neurons[0].terms, accuracy(&trained.spec, &text(&rows)).errors), (4, 0));
     }
 }
 

@@ -1,6 +1,9 @@
 mod convert;
 mod discrete;
+mod from;
 mod kb;
+mod missing;
+mod private;
 mod tables;
 mod tlu;
 
@@ -39,9 +42,23 @@ fn attempt(text: &str, plan: &Plan) -> Result<Trained, String> {
 fn learnt(text: &str, plan: &Plan) -> Trained {
     let mut trained = attempt(text, plan).unwrap_or_else(|error| panic!("{error}\n{:?}\n{text:.300}", plan.method));
     trained.spec = nngen_spec::parse(&trained.spec.to_toml(), "net.toml").unwrap();
-    assert_eq!(trained.test(&mut table(text)).unwrap(), trained.training);
+    assert_eq!(accuracy(&trained.spec, text), trained.training);
     assert!(plan.allow_errors || trained.training.errors == 0);
     trained
+}
+
+fn accuracy(spec: &Spec, text: &str) -> Accuracy {
+    test(spec, &mut table(text)).unwrap().accuracy.unwrap()
+}
+
+/// What the next training starts from, after a trip through its text.
+fn start(trained: &Trained) -> Start {
+    let kept = trained.kept.as_ref().map(|kept| toml::from_str(&kept.to_toml()).unwrap());
+    Start::new(nngen_spec::parse(&trained.spec.to_toml(), "net.toml").unwrap(), kept).unwrap()
+}
+
+fn both_kinds() -> [Plan<'static>; 2] {
+    [kb_plan(Default::default()), tlu_plan(crate::tlu::Rule::Exact)]
 }
 
 fn refusal(text: &str, plan: &Plan) -> String {

@@ -3,10 +3,6 @@
 use super::*;
 use crate::tlu::Rule;
 
-fn both_kinds() -> [Plan<'static>; 2] {
-    [kb_plan(Default::default()), tlu_plan(Rule::Exact)]
-}
-
 #[test]
 fn a_table_as_people_save_it_gives_the_clean_table_s_spec() {
     let clean = "fever,temperature,y\nno,36.6,no\nyes,39.25,yes\nyes,37,no\n";
@@ -24,8 +20,9 @@ fn any_column_names_and_categories_survive() {
         let spec = learnt(text, &plan).spec;
         assert_eq!(evaluated(&spec, text).unwrap(), "y\n\"x;\"\"y\"\n2\nc\\d\n");
     }
-    let spec = learnt(text, &kb_plan(Default::default())).spec;
-    assert_eq!(attempt(text, &Plan { from: Some(&spec), ..kb_plan(Default::default()) }).unwrap().spec, spec);
+    let first = learnt(text, &kb_plan(Default::default()));
+    let again = attempt(text, &Plan { from: Some(&start(&first)), ..kb_plan(Default::default()) }).unwrap();
+    assert_eq!((again.spec, again.kept), (first.spec, first.kept));
 }
 
 #[test]
@@ -63,6 +60,37 @@ fn a_value_that_does_not_fit_is_an_error_unless_it_may_saturate() {
 }
 
 #[test]
+fn with_clamp_every_input_saturates_and_without_it_a_test_row_is_only_wrong() {
+    let (text, later) = ("a,b,c,y\n0,5,p,0\nyes,9,q,1\n0,4,q,0\n1,8,p,1\n", "a,b,c,y\n2,9.5,r,1\nno,-3,p,0\n1,8,p,1\n");
+    for plan in both_kinds() {
+        let tested = test(&learnt(text, &plan).spec, &mut table(later)).unwrap();
+        assert!(tested.unread_rows > 0 && tested.accuracy == Some(Accuracy::new(3, tested.unread_rows)), "{tested:?}");
+        let spec = learnt(text, &Plan { clamp: true, ..plan }).spec;
+        assert_eq!(test(&spec, &mut table(later)).unwrap().unread_rows, 0);
+        assert_eq!(evaluated(&spec, "a,b,c\n7,9,q\n-7,4,q\n").unwrap(), "y\n1\n0\n");
+    }
+}
+
+#[test]
+fn percentages_are_numbers() {
+    for plan in both_kinds() {
+        let spec = learnt("fat,y\n13%,well\n53%,sick\n46.5 %,sick\n19%,well\n", &plan).spec;
+        assert_eq!(evaluated(&spec, "fat\n15%\n50%\n0.5\n").unwrap(), "y\nwell\nsick\nsick\n");
+    }
+}
+
+#[test]
+fn a_quantity_is_not_taken_for_classes() {
+    let text = |answer: fn(usize) -> String| {
+        format!("a,y\n{}", (0..200).map(|row| format!("{row},{}\n", answer(row))).join(""))
+    };
+    let plan = kb_plan(Default::default());
+    assert!(refusal(&text(|row| row.to_string()), &plan).contains("`y` is a quantity, with 200 different numbers"));
+    assert!(refusal(&text(|row| format!("{}.5", row / 10)), &plan).contains("is a quantity"));
+    assert_eq!(learnt(&text(|row| (row / 5).to_string()), &plan).neurons.len(), 40);
+}
+
+#[test]
 fn contradictions_are_reported_by_line_and_the_majority_wins() {
     let text = "a,y\n1,0\n0,0\n\n1,1\n1,1\n";
     for plan in both_kinds() {
@@ -78,8 +106,10 @@ fn contradictions_are_reported_by_line_and_the_majority_wins() {
 #[test]
 fn a_doubtful_table_is_refused_with_the_cause() {
     for (text, expected) in [
-        ("a,y\n1,0\n,1\n", "line 3, column `a`: a blank cell is not a number"),
-        ("a,y\n1.5,0\n2.5,1\nn/a,1\n", "line 4, column `a`: `n/a` is not a number"),
+        ("a,y\n1.5,0\n2.5,1\n3..5,1\n", "line 4, column `a`: `3..5` is not a number"),
+        ("a,y\n950,0\n1.200,1\n2.500,1\n", "line 3 (row 2), column `a`: `1.200` is ambiguous"),
+        ("a,y\n15%,0\n60,1\n", "`60` has no % sign"),
+        ("a,y\n1,0\n2,1\na,y\n3,1\n", "line 4 (row 3), column `a`: this row repeats the header"),
         ("a,y\n", "no rows"),
         ("y\n1\n", "no column is left"),
         ("a,z\n1,1\n", "no column `y`"),

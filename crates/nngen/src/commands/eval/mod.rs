@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use nngen_table::{Inputs, Writer};
+use nngen_table::{Columns, Expected, Inputs, Score, Writer};
 use nngen_tools::Outputs;
 
 use super::table::{RawArg, TableArgs};
@@ -21,6 +21,9 @@ pub struct Args {
     /// Write the outputs to this file, not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The columns with the right answers, to report the accuracy [default: those named like the outputs]
+    #[arg(long, value_name = "COLUMNS")]
+    target: Vec<String>,
     #[command(flatten)]
     raw: RawArg,
     #[command(flatten)]
@@ -36,8 +39,15 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen_spec::load(&args.spec)?;
     let mut table = args.table.open(&args.rows)?;
     let inputs = Inputs::bind(&spec, &mut table, args.raw.raw)?;
+    let expected = match &args.target[..] {
+        [] => Expected::offered(&spec, &table, &inputs, args.raw.raw),
+        names => Some(Expected::named(&spec, &table, names, args.raw.raw)?),
+    };
 
-    let mut files = Outputs::protecting(&[&args.spec, if from_stdin { Path::new("/dev/stdin") } else { &args.rows }]);
+    let mut files = Outputs::apart_from(spec.files().iter().chain([&args.rows]));
+    if args.output.is_none() {
+        files.check_stdout()?;
+    }
     let (out, destination): (&mut dyn Write, _) = match &args.output {
         Some(path) => (&mut files.create(path)?.file, path.display().to_string()),
         None => (&mut io::stdout().lock(), "standard output".into()),
@@ -47,11 +57,18 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let writer = Writer::new(&spec, args.raw.raw);
     // The header waits for the first rows, so that a table which fails at once prints nothing.
     let mut header = writer.header();
-    for answers in stream::answers(&spec, table, inputs, writer) {
-        let stream::Answers { rows, text } = answers?;
+    let (columns, mut total) = (Columns::clone(&table), Score::default());
+    for answers in stream::answers(&spec, table, inputs, expected, writer) {
+        let stream::Answers { rows, text, score } = answers?;
+        total += score;
         out.write_all(&std::mem::take(&mut header)).and_then(|()| out.write_all(&text)).with_context(cannot_write)?;
         progress.inc(rows as u64);
     }
     out.flush().with_context(cannot_write)?;
-    Ok(files.commit()?)
+    files.commit()?;
+    progress.finish_and_clear();
+    columns.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    total.accuracy().iter().for_each(|accuracy| eprintln!("accuracy: {accuracy}"));
+    total.deviation().iter().for_each(|deviation| eprintln!("off by {deviation}"));
+    Ok(())
 }

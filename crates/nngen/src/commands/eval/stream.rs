@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec};
-use nngen_table::{Error, Inputs, Rows, Table, Value, Writer};
+use nngen_table::{Error, Expected, Inputs, Rows, Score, Table, Value, Writer};
 
 /// About this many values make a batch.
 const BATCH_VALUES: usize = 1 << 16;
@@ -19,12 +19,19 @@ const MOST_WORKERS: usize = 8;
 pub struct Answers {
     pub rows: usize,
     pub text: Vec<u8>,
+    pub score: Score,
 }
 
 type Outcome = Result<Answers, Error>;
 
 /// The batches in order. Nothing after an error is of use.
-pub fn answers(spec: &Spec, table: Table, inputs: Inputs, writer: Writer) -> impl Iterator<Item = Outcome> + use<> {
+pub fn answers(
+    spec: &Spec,
+    table: Table,
+    inputs: Inputs,
+    expected: Option<Expected>,
+    writer: Writer,
+) -> impl Iterator<Item = Outcome> + use<> {
     let workers = rayon::current_num_threads().min(MOST_WORKERS);
     let (reference, (queue, outcomes)) = (Reference::new(spec), sync_channel(2 * workers));
     let widest = inputs.width().max(writer.width());
@@ -38,7 +45,9 @@ pub fn answers(spec: &Spec, table: Table, inputs: Inputs, writer: Writer) -> imp
     let ports = spec.inputs().iter().chain(&spec.outputs).filter_map(|&id| spec.port_type(id));
     let bits = ports.map(|ty| ty.bits()).max();
     // They are never joined: one that waits for a slow pipe must not hold up an error.
-    for worker in std::iter::repeat_n(Worker { source, inputs, reference, writer }, workers) {
+    for worker in
+        std::iter::repeat_n(Worker { source, inputs, expected: expected.map(Arc::new), reference, writer }, workers)
+    {
         std::thread::spawn(move || match bits {
             Some(..16) => worker.work::<i16>(Reference::run),
             Some(..64) => worker.work::<i64>(Reference::run),
@@ -83,6 +92,7 @@ impl Source {
 struct Worker {
     source: Arc<Mutex<Source>>,
     inputs: Inputs,
+    expected: Option<Arc<Expected>>,
     reference: Reference,
     writer: Writer,
 }
@@ -104,7 +114,15 @@ impl Worker {
                 // The next batch may have ended the table, and be gone.
                 let _ = onward.send(reference);
             }
-            reply.send(Ok(Answers { rows, text: self.writer.rows(&outputs) })).ok()?;
+            let (mut score, batch) = (Score::default(), spent.as_mut()?);
+            batch.rewind(rows);
+            self.writer.seek(batch.position());
+            if let Some(expected) = &self.expected {
+                for outputs in outputs.chunks_exact(self.writer.width()) {
+                    expected.score(&batch.next_row().ok()??, outputs, &mut score);
+                }
+            }
+            reply.send(Ok(Answers { rows, text: self.writer.rows(&outputs), score })).ok()?;
         }
     }
 }

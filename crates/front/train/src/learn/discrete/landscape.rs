@@ -3,10 +3,12 @@
 use itertools::Itertools;
 use nngen_spec::{Fires, Statistic};
 
-use super::REFERENCE;
 use super::statistic::Meter;
+use crate::learn::lesson::{Example, ranges};
 use crate::learn::split::{self, Split};
-use crate::learn::{Example, ranges};
+
+/// The paper's w₀. Moving every state together changes no fit, so it need not vary.
+pub const REFERENCE: i32 = 1;
 
 pub struct Landscape<'a> {
     pub examples: &'a [Example<'a>],

@@ -8,14 +8,12 @@ mod surface;
 use itertools::Itertools;
 use nngen_spec::{Discrete, Fires, Keyword, Neuron, Number, Statistic, counted, exact_float, quoted};
 
-use self::landscape::{Fit, Landscape};
+use self::landscape::{Fit, Landscape, REFERENCE};
 use self::search::Searcher;
-use super::{Learnt, Lesson};
 use crate::Error;
-use crate::encode::between;
+use crate::decimal::between;
+use crate::learn::lesson::{Learnt, Lesson};
 
-/// The paper's w₀. Moving every state together changes no fit, so it need not vary.
-const REFERENCE: i32 = 1;
 /// The states that a search may read by default.
 const WORK: usize = 100_000_000;
 /// A search looks at no more examples than this. The threshold is then fitted to all.

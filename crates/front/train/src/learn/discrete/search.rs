@@ -4,8 +4,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use nngen_spec::Fires;
 
-use super::REFERENCE;
-use super::landscape::{Fit, Landscape};
+use super::landscape::{Fit, Landscape, REFERENCE};
 
 pub struct Searcher<'a> {
     landscape: Landscape<'a>,

@@ -4,7 +4,7 @@ use itertools::{Itertools, iproduct};
 use nngen_spec::Discrete;
 
 use super::landscape::Landscape;
-use crate::learn::Lesson;
+use crate::learn::lesson::Lesson;
 
 const CELL: usize = 36;
 const MARGIN: usize = 64;

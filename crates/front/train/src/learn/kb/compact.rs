@@ -9,7 +9,8 @@ use nngen_spec::Int;
 use super::polynomial::Polynomial;
 use super::rows::{Columns, Literal, Product, Rows, active_inputs};
 use super::rule::Search;
-use crate::learn::{Lesson, tlu};
+use crate::learn::lesson::Lesson;
+use crate::learn::tlu;
 
 /// The words that the searches for one list may read. After that, rules are made from single examples.
 const BUDGET: usize = 100_000_000;

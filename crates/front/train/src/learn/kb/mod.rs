@@ -10,7 +10,7 @@ use nngen_spec::{Fires, Int, KobylarzBradley, Neuron, Number, Ref, counted};
 
 use self::polynomial::{Polynomial, spell};
 use self::rows::{Columns, Literal, active_inputs};
-use super::{Learnt, Lesson};
+use crate::learn::lesson::{Learnt, Lesson};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -32,6 +32,9 @@ pub(crate) fn learn(lesson: &Lesson, options: &Options) -> Learnt {
         trained: lesson.examples.iter().map(|example| example.row < lesson.kept_rows).collect(),
         trace: Vec::new(),
     };
+    trainer.resume();
+    let is_wrong = |&index: &usize| trainer.trained[index] && !trainer.holds(index, &trainer.polynomial.values[index]);
+    let kept_errors = (0..lesson.examples.len()).filter(is_wrong).count();
     trainer.train();
     if options.compact {
         trainer.polynomial = compact::smallest(lesson, &columns, trainer.polynomial);
@@ -39,7 +42,7 @@ pub(crate) fn learn(lesson: &Lesson, options: &Options) -> Learnt {
     }
     let cell =
         KobylarzBradley { terms: trainer.polynomial.to_terms(lesson), threshold: Number::ONE, fires: Fires::AtLeast };
-    Learnt { trace: trainer.trace, ..Neuron::KobylarzBradley(cell).into() }
+    Learnt { trace: trainer.trace, kept_errors, ..Neuron::KobylarzBradley(cell).into() }
 }
 
 struct Trainer<'a> {
@@ -52,7 +55,7 @@ struct Trainer<'a> {
 }
 
 impl Trainer<'_> {
-    fn train(&mut self) {
+    fn resume(&mut self) {
         let lesson = self.lesson;
         let literal = |bit: &Ref| {
             let input = lesson.inputs.partition_point(|input| (input.signal, input.index) < (bit.signal, bit.index));
@@ -61,6 +64,10 @@ impl Trainer<'_> {
         for term in lesson.start {
             self.polynomial.add(&term.bits.iter().map(literal).sorted().dedup().collect_vec(), term.weight.numerator());
         }
+    }
+
+    fn train(&mut self) {
+        let lesson = self.lesson;
         let mut order = (0..lesson.examples.len()).collect_vec();
         if !self.options.given_order {
             order.sort_by_key(|&index| lesson.examples[index].pattern.len());

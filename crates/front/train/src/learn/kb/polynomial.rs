@@ -5,7 +5,7 @@ use nngen_spec::{Int, Ref, Term};
 use rustc_hash::FxHashMap;
 
 use super::rows::{Columns, Literal, Product, Rows};
-use crate::learn::Lesson;
+use crate::learn::lesson::Lesson;
 
 pub struct Polynomial<'a> {
     columns: &'a Columns,

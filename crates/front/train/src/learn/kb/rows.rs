@@ -1,6 +1,6 @@
 //! Sets of examples as bits, so that a product of inputs is tested on 64 at once.
 
-use crate::learn::Example;
+use crate::learn::lesson::Example;
 
 /// An input bit, or its inverse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,5 +1,7 @@
 //! Threshold logic units: an exact method, and the classic learning rules.
 
+mod field;
+mod options;
 mod plane;
 mod proof;
 mod rules;
@@ -9,40 +11,14 @@ mod space;
 use itertools::Itertools;
 use nngen_spec::{Fires, Keyword, Neuron, Number, Sums, Tlu, counted, exact_float, quoted};
 
+use self::field::Field;
+pub use self::options::{Options, Rule};
 use self::plane::Plane;
-use self::simplex::{Field, Outcome};
+use self::simplex::Outcome;
 use self::space::Space;
-use super::{Example, Lesson};
 use crate::Error;
 use crate::error::listed;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub rule: Rule,
-    /// The most passes of a learning rule; by default, more for a smaller table.
-    pub epochs: Option<usize>,
-    /// By default, one that suits the rule.
-    pub rate: Option<f64>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Rule {
-    /// Finds small integer weights, or shows that there are none.
-    #[default]
-    Exact,
-    Perceptron,
-    WidrowHoff,
-    Delta,
-}
-
-impl Keyword for Rule {
-    const ALL: &[(&str, Self)] = &[
-        ("exact", Self::Exact),
-        ("perceptron", Self::Perceptron),
-        ("widrow-hoff", Self::WidrowHoff),
-        ("delta", Self::Delta),
-    ];
-}
+use crate::learn::lesson::{Example, Lesson};
 
 pub(crate) fn learn(lesson: &Lesson, options: &Options) -> Result<Neuron, Error> {
     // Where the rows are tied, either answer is as good.

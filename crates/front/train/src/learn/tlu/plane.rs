@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use nngen_spec::Number;
 
-use crate::learn::{Example, split};
+use crate::learn::lesson::Example;
+use crate::learn::split;
 
 pub struct Plane {
     pub weights: Vec<i64>,

@@ -3,7 +3,7 @@
 use nngen_spec::Int;
 use rustc_hash::FxHashMap;
 
-use crate::learn::Example;
+use crate::learn::lesson::Example;
 
 /// Whether a mix of the examples that fire equals a mix of those that do not, so that no plane lies between them.
 pub fn is_inseparable(examples: &[Example]) -> bool {

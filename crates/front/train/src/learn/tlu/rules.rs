@@ -3,10 +3,11 @@
 use itertools::Itertools;
 use nngen_spec::exact_float;
 
+use super::options::{Options, Rule};
 use super::plane::Plane;
 use super::space::{Space, dot};
-use super::{Options, Rule};
-use crate::learn::{Example, split};
+use crate::learn::lesson::Example;
+use crate::learn::split;
 
 /// By default there are as many epochs as read about this many values.
 const WORK: usize = 100_000_000;

@@ -1,7 +1,7 @@
 //! Examples as points of a size near 1, on which arithmetic and learning rules behave.
 
-use super::simplex::Field;
-use crate::learn::{Example, ranges};
+use super::field::Field;
+use crate::learn::lesson::{Example, ranges};
 
 pub struct Space<F> {
     /// Each example's coordinates that are not zero, the bias's 1 last, all negated if it should not fire.

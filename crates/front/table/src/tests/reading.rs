@@ -1,40 +1,6 @@
-//! Tables in many spellings, read against small specs.
+//! Dialects, numbers, faults and outputs.
 
-use std::io::Cursor;
-
-use nngen_spec::{Int, Keyword, Number, Rounding, Spec, parse_number};
-
-use crate::{DecimalMark, Error, Expected, Inputs, Options, Table, Writer};
-
-const PLAIN: &str = "inputs = { skin_rash = 'bit', x = 'i8[2]' }";
-const CLEAN: [[i64; 3]; 2] = [[1, -3, 100], [0, 7, 0]];
-
-/// A spec with these inputs and tables, and the outputs `y[0]`, `y[1]` (bits) and `z`.
-fn spec(rest: &str) -> Spec {
-    let neurons = "neurons.y = { kind = 'tlu', inputs = ['prev(z)'], weights = [[1], [-1]] }\n\
-                   neurons.z = { kind = 'argmax', inputs = ['y'] }";
-    nngen_spec::parse(&format!("outputs = ['y', 'z']\n{neurons}\n{rest}"), "test.toml").unwrap()
-}
-
-fn table(bytes: impl AsRef<[u8]>, options: &Options) -> Result<Table, Error> {
-    Table::new("rows.csv", Cursor::new(bytes.as_ref().to_vec()), options)
-}
-
-fn read_with(inputs: &str, bytes: impl AsRef<[u8]>, options: &Options) -> Result<Vec<Vec<i64>>, Error> {
-    let mut table = table(bytes, options)?;
-    let rows = Inputs::bind(&spec(inputs), &mut table, false)?.read_all(&mut table)?;
-    Ok(rows.iter().map(|row| row.iter().map(|value| value.try_into().unwrap()).collect()).collect())
-}
-
-fn read(inputs: &str, bytes: impl AsRef<[u8]>) -> Vec<Vec<i64>> {
-    read_with(inputs, bytes, &Options::default()).unwrap()
-}
-
-#[track_caller]
-fn assert_refused(inputs: &str, bytes: impl AsRef<[u8]>, wanted: &str) {
-    let message = read_with(inputs, bytes, &Options::default()).unwrap_err().to_string();
-    assert!(message.contains(wanted), "{message}");
-}
+use super::*;
 
 #[test]
 fn every_spelling_of_a_table_gives_the_same_rows() {
@@ -54,7 +20,9 @@ fn every_spelling_of_a_table_gives_the_same_rows() {
         "Ward 7\n\nPrinted,today\nskin_rash,x[0],x[1]\n1,-3,100\n0,7,0\n",
         "Ward 7,,\n,,\nskin_rash,x[0],x[1]\n1,-3,100\n0,7,0\n",
         ",x[1],note,x[0],skin_rash\n0,\"100\", \"a, \"\"b\"\"\nc\",-3,1\n1,0,5\" tall,7,0\n",
-        "a,b,c\n1,-3,100\n0,7,0\n",
+        "\"skin_rash\" \"x[0]\" \"x[1]\"\n\"1\" 1 -3 100\n\"4\" 0 7 0\n",
+        "Ward 7\nskin_rash\tx[0]\tx[1]\nAnn\t1\t-3\t100\nBen\t0\t7\t0\n",
+        "skin_rash,x[0],x[1]\n100%,-300 %,100\n0%,7,0\n",
     ] {
         assert_eq!(read(PLAIN, text), CLEAN, "{text:?}");
         let utf16 = "\u{feff}".encode_utf16().chain(text.trim_start_matches('\u{feff}').encode_utf16());
@@ -73,7 +41,7 @@ fn a_fault_is_named_with_its_place() {
         ("1,2.5,3", "`2.5` is not a whole number"),
         ("1,2.000000000000000000001,3", "is not a whole number"),
         ("1,,3", "column `x[0]`: the cell is blank"),
-        ("1,NaN,3", "`NaN` is not a number"),
+        ("1,NaN,3", "`NaN` is a missing value"),
         ("1,yes,3", "`yes` is not a number"),
         ("1,1e999999999,3", "limit"),
         ("1,\"1,000\",3", "--decimal"),
@@ -81,6 +49,8 @@ fn a_fault_is_named_with_its_place() {
         ("1,2,3\n1,2,5,3\n1,2,3", "line 3: the row has 4 cells"),
         ("1,2,3,4\n1,2,3,4\n1,2,3,4", "line 2: the row has 4 cells"),
         ("1,2,3\n1,2,\"3\n1,2,3", "line 3: a quote opens here"),
+        ("1,2,\"\n0,4,5\n1,2,\"\n", "line 2: a quote opens here and takes in the rows below"),
+        ("1,45%,3", "`45%`, or 0.45, is not a whole number"),
     ] {
         assert_refused(PLAIN, format!("skin_rash,x[0],x[1]\n{rows}"), wanted);
     }

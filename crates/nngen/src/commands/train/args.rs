@@ -1,20 +1,19 @@
-//! `nngen train`.
+//! The options of `nngen train`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use indicatif::{ProgressBar, ProgressStyle};
-use nngen_spec::{ColumnSource, Keyword, Statistic, counted, limits};
-use nngen_table::Table;
-use nngen_train::{Accuracy, Method, Plan, Selection, Trained, discrete, kb, tlu};
+use nngen_spec::{Keyword, Statistic, limits};
+use nngen_train::{Method, Selection, discrete, kb, tlu};
 
-use super::table::TableArgs;
+use crate::commands::one_of;
+use crate::commands::table::TableArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The rows to learn, or - for standard input
-    table: PathBuf,
+    pub table: PathBuf,
     /// The kind of neuron
     #[arg(long, required_unless_present = "from")]
     kind: Option<Kind>,
@@ -23,31 +22,34 @@ pub struct Args {
     target: Vec<String>,
     /// The spec to write
     #[arg(short, long, value_name = "SPEC")]
-    output: PathBuf,
-    /// Columns that are not inputs
+    pub output: PathBuf,
+    /// Columns that are inputs even if they look like identifiers, row numbers or times
     #[arg(long, value_name = "COLUMNS")]
-    ignore: Vec<String>,
+    keep: Vec<String>,
     /// Columns whose numbers are only codes; alone, every column
     #[arg(long, value_name = "COLUMNS", num_args = 0..=1, default_missing_value = "all")]
     categorical: Vec<String>,
     /// The bits for each column of numbers [default: enough to learn the table]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=30))]
-    bits: Option<u32>,
-    /// Let a later number beyond its input's range saturate, and be no error
+    pub bits: Option<u32>,
+    /// Let every input saturate, so that no later number or category is an error
     #[arg(long)]
-    clamp: bool,
+    pub clamp: bool,
+    /// Give every input a value for missing cells, even if this table has none
+    #[arg(long)]
+    fill: bool,
     /// Write the best fit even if rows contradict each other or cannot all be learnt
     #[arg(long)]
-    allow_errors: bool,
+    pub allow_errors: bool,
     /// Report the accuracy on these other rows
     #[arg(long, value_name = "TABLE")]
-    test: Option<PathBuf>,
+    pub test: Option<PathBuf>,
     /// Seeds every random choice
     #[arg(long, default_value_t = 0)]
-    seed: u64,
+    pub seed: u64,
     /// Print JSON in place of the summary
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
     kb: KbArgs,
     #[command(flatten)]
@@ -55,7 +57,7 @@ pub struct Args {
     #[command(flatten)]
     discrete: DiscreteArgs,
     #[command(flatten)]
-    format: TableArgs,
+    pub format: TableArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -126,7 +128,7 @@ struct DiscreteArgs {
 }
 
 fn keyword<K: Keyword + Send + Sync>() -> impl TypedValueParser<Value = K> {
-    super::one_of(K::ALL)
+    one_of(K::ALL)
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
@@ -134,7 +136,24 @@ fn positive(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Args {
-    fn method(&self) -> Result<Method, clap::Error> {
+    pub fn columns(&self) -> Selection {
+        Selection {
+            targets: self.target.clone(),
+            categorical: self.categorical.clone(),
+            keep: self.keep.clone(),
+            fill: self.fill,
+        }
+    }
+
+    pub fn from(&self) -> Option<&PathBuf> {
+        self.kb.from.as_ref()
+    }
+
+    pub fn plot(&self) -> Option<&PathBuf> {
+        self.discrete.plot.as_ref()
+    }
+
+    pub fn method(&self) -> Result<Method, clap::Error> {
         let misuse = |message: String| Err(clap::Error::raw(ErrorKind::ArgumentConflict, message + "\n"));
         let kind = self.kind.unwrap_or(Kind::KobylarzBradley);
         for (owner, is_used, options) in [
@@ -185,90 +204,4 @@ impl Args {
             }
         })
     }
-}
-
-#[derive(serde::Serialize)]
-struct Report<'a> {
-    spec: &'a Path,
-    #[serde(flatten)]
-    trained: &'a Trained,
-    test: Option<Accuracy>,
-}
-
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let method = args.method()?;
-    let from = args.kb.from.as_ref().map(nngen_spec::load).transpose()?;
-    let plan = Plan {
-        name: args.output.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-        columns: Selection {
-            targets: args.target.clone(),
-            ignore: args.ignore.clone(),
-            categorical: args.categorical.clone(),
-        },
-        method,
-        from: from.as_ref(),
-        bits: args.bits,
-        clamp: args.clamp,
-        allow_errors: args.allow_errors,
-        seed: args.seed,
-    };
-    let mut format = args.format.options();
-    let mut kept_targets = from.iter().filter_map(|spec| spec.training()).flat_map(|training| &training.targets);
-    format.no_header |= kept_targets.any(|source| matches!(source, ColumnSource::Number(_)));
-    let mut test_table = args.test.as_ref().map(|path| Table::open(path, &format)).transpose()?;
-    let trained = with_progress(&mut Table::open(&args.table, &format)?, &plan)?;
-    let test = test_table.as_mut().map(|table| trained.test(table)).transpose();
-    let test = test.map_err(|error| match error.to_string() {
-        misfit if misfit.contains("does not fit") => anyhow::anyhow!("{misfit}, or train with --clamp"),
-        _ => error.into(),
-    })?;
-
-    // Training may write over the spec that it goes on from, as the new one keeps every row of it.
-    let tables: Vec<&Path> =
-        [Some(&args.table), args.test.as_ref()].into_iter().flatten().map(PathBuf::as_path).collect();
-    let mut outputs = nngen_tools::Outputs::protecting(&tables);
-    outputs.add(&args.output, trained.spec.to_toml())?;
-    if let Some((path, svg)) = args.discrete.plot.as_ref().zip(trained.surface.as_ref()) {
-        outputs.add(path, svg)?;
-    }
-    outputs.commit()?;
-
-    let report = Report { spec: &args.output, trained: &trained, test };
-    if args.json {
-        println!("{}", serde_json::to_string_pretty(&report)?);
-    } else {
-        summarise(&report);
-    }
-    Ok(())
-}
-
-fn with_progress(table: &mut Table, plan: &Plan) -> Result<Trained, nngen_train::Error> {
-    let style = ProgressStyle::with_template("{spinner} training {pos}/{len} neurons {elapsed}")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(0).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-    bar.enable_steady_tick(std::time::Duration::from_millis(120));
-    nngen_train::train(table, plan, &|done, all| {
-        bar.set_length(all as u64);
-        bar.set_position(done as u64);
-    })
-}
-
-fn summarise(Report { spec, trained, test }: &Report) {
-    trained.notes.iter().for_each(|note| eprintln!("note: {note}"));
-    trained.trace.iter().for_each(|step| println!("{step}"));
-    let kind = trained.neurons[0].kind;
-    let unit = match kind {
-        "tlu" => "weight",
-        "discrete" => "shift",
-        _ => "term",
-    };
-    println!(
-        "wrote {}: {} with {}, on {}",
-        spec.display(),
-        counted(trained.neurons.len(), &format!("{kind} neuron")),
-        counted(trained.neurons.iter().map(|neuron| neuron.terms).sum(), unit),
-        counted(trained.input_values, "input value"),
-    );
-    println!("training accuracy: {}, {} distinct", trained.training, trained.distinct_rows);
-    test.iter().for_each(|test| println!("test accuracy: {test}"));
 }
