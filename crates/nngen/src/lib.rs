@@ -24,22 +24,26 @@
 
 use std::path::{Path, PathBuf};
 
-pub use nngen_compiler::with_progress;
-pub use nngen_design::{Design, Effort, Interface, Manifest, Options, Part, Port, Ports, Style, Timing};
-pub use nngen_fold::{Budget, Error, compile, fit};
+pub use nngen_design::{Design, Effort, Interface, Language, Manifest, Options, Part, Port, Ports, Style, Timing};
+pub use nngen_driver::{Budget, Error, compile, fit, with_progress};
 pub use nngen_reference as reference;
 pub use nngen_spec::{self as spec, Spec};
 pub use nngen_tools::Error as ToolError;
 pub use nngen_verify as verify;
 
-/// Writes `NAME.v` and `NAME.json` into a folder, both or neither, and gives their paths. Neither may be one of
+/// Writes `NAME.v` (or `NAME.vhd`) and `NAME.json` into a folder, with any models of primitives, all or none, and gives
+/// those two paths. None may be one of
 /// `inputs`.
 pub fn write(design: &Design, folder: &Path, inputs: &[&Path]) -> Result<[PathBuf; 2], ToolError> {
-    let [verilog, json] =
-        ["v", "json"].map(|extension| folder.join(format!("{}.{extension}", design.manifest.ports.module)));
+    let [source, json] = [design.manifest.options.language.extension(), "json"]
+        .map(|extension| folder.join(format!("{}.{extension}", design.manifest.ports.module)));
     let mut outputs = nngen_tools::Outputs::protecting(inputs);
-    outputs.add(&verilog, &design.verilog)?;
+    outputs.add(&source, design.source())?;
+    if let Some(models) = &design.models {
+        let extension = design.manifest.options.language.extension();
+        outputs.add(&folder.join(format!("{}_models.{extension}", design.manifest.ports.module)), models)?;
+    }
     outputs.add(&json, design.manifest.to_json())?;
     outputs.commit()?;
-    Ok([verilog, json])
+    Ok([source, json])
 }

@@ -2,49 +2,57 @@
 
 use itertools::Itertools;
 use nngen_certificate::{self as certificate, Certificate};
-use nngen_design::{Frame, Ports};
+use nngen_design::Ports;
 use nngen_graph::{Graph, NodeId, Op};
 use nngen_netlist::table::{VARIABLES, majority};
 use nngen_netlist::{Lit, Net, Node};
-use nngen_spec::{Int, Number, Spec};
+use nngen_spec::{Int, Number};
 use rustc_hash::FxHashMap;
 
 use crate::lower::Lowered;
 use crate::sums::{Outcome, Step, Sum};
 use crate::tuned::Circuit;
 
-pub fn certificate(spec: &Spec, graph: &Graph, circuit: &Circuit) -> Certificate {
-    let (ports, lowered) = (Ports::of(spec), &circuit.lowered);
-    let (logic, prefix) = (&lowered.logic, Frame::new(&ports).names.unused_prefix("n"));
-    let starts = ports.inputs.iter().scan(0, |next, port| Some(std::mem::replace(next, *next + port.bits())));
-    let starts = starts.collect_vec();
-    let inputs = circuit.inputs(graph).flat_map(|((signal, element), nets)| {
-        nets.into_iter().zip(starts[signal.0] + element * ports.inputs[signal.0].element_bits as usize..)
-    });
-    let inputs: FxHashMap<Net, usize> = inputs.collect();
-    let node = |net: Net| match &logic[net] {
-        Node::Zero => certificate::Node::Zero,
-        Node::Input => certificate::Node::Input(inputs[&net]),
-        &Node::State { next, initial } => certificate::Node::State { next: lit(next), initial },
-        Node::Lut(lut) => {
-            certificate::Node::Lut { inputs: lut.inputs.iter().map(|net| lit(net.lit())).collect(), table: lut.table }
+impl Circuit {
+    /// For the graph of a whole network, whose inputs are its first signals.
+    pub fn certificate(&self, graph: &Graph, ports: &Ports) -> Certificate {
+        let lowered = &self.lowered;
+        let (logic, prefix) = (&lowered.logic, Self::prefix(ports));
+        let starts = ports.inputs.iter().scan(0, |next, port| Some(std::mem::replace(next, *next + port.bits())));
+        let starts = starts.collect_vec();
+        let inputs = self.inputs(graph).flat_map(|((signal, element), nets)| {
+            nets.into_iter().zip(starts[signal.0] + element * ports.inputs[signal.0].element_bits as usize..)
+        });
+        let inputs: FxHashMap<Net, usize> = inputs.collect();
+        let node = |net: Net| match &logic[net] {
+            Node::Zero => certificate::Node::Zero,
+            Node::Input => certificate::Node::Input(inputs[&net]),
+            &Node::State { next, initial } => certificate::Node::State { next: lit(next), initial },
+            Node::Lut(lut) => certificate::Node::Lut {
+                inputs: lut.inputs.iter().map(|net| lit(net.lit())).collect(),
+                table: lut.table,
+            },
+            Node::Carry(operands) => certificate::Node::Lut {
+                inputs: lits(operands),
+                table: majority(VARIABLES[0], VARIABLES[1], VARIABLES[2]),
+            },
+        };
+        let wire = |net: Net| (format!("{prefix}{}", net.0), lit(net.lit() ^ logic.is_inverted(net)));
+        let value = |value: &nngen_graph::Value| {
+            let mut on_wires = certificate::Value { terms: Vec::new(), constant: value.offset.clone() };
+            value
+                .terms
+                .iter()
+                .for_each(|(id, weight)| add(&mut on_wires, graph, lowered, *id, &(&value.gain * weight)));
+            (value.element, on_wires)
+        };
+        Certificate {
+            nodes: logic.nets().map(node).collect(),
+            outputs: lits(logic.outputs()),
+            wires: logic.nets().map(wire).collect(),
+            sums: lowered.sums.iter().map(|(_, own, outcome)| sum(lowered, own, outcome)).collect(),
+            values: graph.values.iter().map(value).collect(),
         }
-        Node::Carry(operands) => {
-            certificate::Node::Lut { inputs: lits(operands), table: majority(VARIABLES[0], VARIABLES[1], VARIABLES[2]) }
-        }
-    };
-    let wire = |net: Net| (format!("{prefix}{}", net.0), lit(net.lit() ^ logic.is_inverted(net)));
-    let value = |value: &nngen_graph::Value| {
-        let mut on_wires = certificate::Value { terms: Vec::new(), constant: value.offset.clone() };
-        value.terms.iter().for_each(|(id, weight)| add(&mut on_wires, graph, lowered, *id, &(&value.gain * weight)));
-        (value.element, on_wires)
-    };
-    Certificate {
-        nodes: logic.nets().map(node).collect(),
-        outputs: lits(logic.outputs()),
-        wires: logic.nets().map(wire).collect(),
-        sums: lowered.sums.iter().map(|(_, own, outcome)| sum(lowered, own, outcome)).collect(),
-        values: graph.values.iter().map(value).collect(),
     }
 }
 

@@ -3,7 +3,7 @@
 use dashu_int::ops::BitTest;
 use fastrand::Rng;
 use itertools::Itertools;
-use nngen_design::{Effort, Manifest, Options, Ports, Timing};
+use nngen_design::{Block, Boundary, Effort, Options, Ports, Timing};
 use nngen_netlist::Simulator;
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec, Type};
@@ -19,9 +19,9 @@ fn random_value(ty: Type, rng: &mut Rng) -> Int {
     }
 }
 
-fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) -> Manifest {
-    let graph = nngen_graph::lower(spec).unwrap();
-    let circuit = Circuit::new(spec, &graph, options).unwrap();
+fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) -> Block {
+    let graph = nngen_graph::lower(&nngen_layers::Network::of(spec), nngen_graph::Detail::Merged).unwrap();
+    let circuit = Circuit::new(&graph, options).unwrap();
     let (ports, latency) = (Ports::of(spec), circuit.netlist.latency as usize);
     let (mut simulator, mut reference) = (Simulator::new(&circuit.netlist), Reference::new(spec));
     let (mut rng, mut expected) = (Rng::with_seed(1), Vec::new());
@@ -43,7 +43,7 @@ fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: 
             assert_eq!(outputs, wanted, "{label}, {:?}, row {row}:\n{}", options.timing, spec.to_toml());
         }
     }
-    circuit.design(spec, &graph, options).manifest
+    circuit.block(&graph, &ports, Boundary::Handshake, options)
 }
 
 fn timing(seed: u64, spec: &Spec) -> Timing {
@@ -105,8 +105,8 @@ fn a_deep_pipeline_does_not_carry_early_products_through_its_stages() {
         "outputs = ['n200']\ninputs = { x = 'u2', y = 'u4', n0 = 'u4' }\n".to_owned() + &(0..200).map(neuron).join("");
     let spec = nngen_spec::parse(&text, "chain.toml").unwrap();
     let options = Options { timing: Timing::Clock(150.0), effort: Effort::Low, ..Options::default() };
-    let manifest = assert_matches_reference(&spec, &options, 8, "chain");
-    assert!(manifest.estimated_cells < 50 * manifest.latency as usize, "{manifest:?}");
+    let block = assert_matches_reference(&spec, &options, 8, "chain");
+    assert!(block.cost.cells < 50 * block.latency as usize, "{:?}", block.cost);
 }
 
 #[test]
@@ -120,8 +120,8 @@ fn a_tall_heap_is_not_added_one_bit_after_another() {
     ] {
         let text = format!("outputs = ['y']\ninputs.x = '{input}'\nneurons.y = {{ {neuron} }}");
         let options = Options { effort: Effort::Low, ..Options::default() };
-        let manifest = assert_matches_reference(&nngen_spec::parse(&text, "tall.toml").unwrap(), &options, 20, input);
-        assert!(manifest.estimated_mhz > 3.0, "{input}: {} MHz", manifest.estimated_mhz);
+        let block = assert_matches_reference(&nngen_spec::parse(&text, "tall.toml").unwrap(), &options, 20, input);
+        assert!(block.mhz > 3.0, "{input}: {} MHz", block.mhz);
     }
 }
 
@@ -135,8 +135,7 @@ fn the_workloads_take_the_recorded_cells() {
         let spec = nngen_spec::load(root.join(format!("workloads/{name}.toml"))).unwrap();
         let cells =
             [(Timing::Combinational, Effort::Normal), (Timing::Clock(100.0), Effort::Low)].map(|(timing, effort)| {
-                assert_matches_reference(&spec, &Options { timing, effort, ..Options::default() }, 40, name)
-                    .estimated_cells
+                assert_matches_reference(&spec, &Options { timing, effort, ..Options::default() }, 40, name).cost.cells
             });
         found.push(format!("{name},{},{}", cells[0], cells[1]));
     }

@@ -1,16 +1,17 @@
-//! The tuned style: the passes in order, and the design that comes of them.
+//! The tuned style: its passes in order, and the module that comes of them.
 
 use std::cmp::min_by_key;
 
 use itertools::Itertools;
-use nngen_design::{self as design, Design, Frame, Manifest, Options, Ports};
+use nngen_design::{self as design, Block, Boundary, Frame, Options, Ports};
 use nngen_graph::{Graph, Op};
-use nngen_netlist::{Labels, Net, Netlist, Schedule, Timing, emit, pack};
-use nngen_spec::{SignalId, Spec};
+use nngen_netlist::{Labels, Net, Netlist, Schedule, Timing, pack, to_rtl};
+use nngen_spec::SignalId;
 
 use crate::effort::{Budget, size};
+use crate::limit::{Error, check_cells};
 use crate::lower::{Lowered, lower};
-use crate::{Error, check_size, progress};
+use crate::progress;
 
 /// The delay of a stage, in picoseconds, beyond which a clock counts as slow.
 const SLOW: u32 = 25_000;
@@ -18,22 +19,23 @@ const SLOW: u32 = 25_000;
 const TIGHTENING: [u32; 4] = [75, 85, 92, 96];
 
 pub struct Circuit {
-    pub lowered: Lowered,
-    pub netlist: Netlist,
+    pub(crate) lowered: Lowered,
+    pub(crate) netlist: Netlist,
     /// The delay of the longest stage.
     delay: u32,
     limiting_loop: Vec<Net>,
 }
 
 impl Circuit {
-    pub fn new(spec: &Spec, graph: &Graph, options: &Options) -> Result<Self, Error> {
+    pub fn new(graph: &Graph, options: &Options) -> Result<Self, Error> {
         let size = size(graph);
-        let (budget, unclocked) = (Budget::new(options.effort, size), Timing::unclocked(size * 2 / 3));
+        let (budget, unclocked) =
+            (Budget::new(options.effort, size), Timing::unclocked(options.part.family(), size * 2 / 3));
         let goal = match options.timing {
             design::Timing::Clock(mhz) => unclocked.with_clock(mhz, options.part),
             _ => unclocked,
         };
-        let build = |timing: Timing, budget: Budget| Self::scheduled(lower(spec, graph, timing, budget), goal, options);
+        let build = |timing: Timing, budget: Budget| Self::scheduled(lower(graph, timing, budget), goal, options);
         progress::whole(|| match options.timing {
             design::Timing::Combinational | design::Timing::Registered => build(unclocked, budget),
             // A slow clock may be met by the smallest logic, which is built with no stages in mind.
@@ -69,7 +71,7 @@ impl Circuit {
             design::Timing::Registered | design::Timing::Clock(_) => schedule.clocked(),
             design::Timing::Latency(cycles) => schedule.with_latency(cycles),
         };
-        check_size(schedule.registers())?;
+        check_cells(schedule.registers())?;
         let limiting_loop = schedule.limiting_loop(goal);
         Ok(Self { netlist: pack(&schedule), delay: schedule.delay(), limiting_loop, lowered })
     }
@@ -80,50 +82,46 @@ impl Circuit {
     }
 
     /// The nets of each input element that the circuit reads.
-    pub fn inputs<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = ((SignalId, usize), Vec<Net>)> + 'a {
+    pub(crate) fn inputs<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = ((SignalId, usize), Vec<Net>)> + 'a {
         let inputs = graph.nodes.iter().zip(&self.lowered.words).filter(|(node, _)| node.op == Op::Input);
         inputs.map(|(node, word)| (node.origin, word.bits.iter().map(|lit| lit.net()).collect()))
     }
 
-    pub fn design(&self, spec: &Spec, graph: &Graph, options: &Options) -> Design {
-        let (ports, netlist, logic) = (Ports::of(spec), &self.netlist, &self.lowered.logic);
-        let frame = Frame::new(&ports);
+    /// What the names of the nets start with.
+    pub(crate) fn prefix(ports: &Ports) -> String {
+        ports.namer().unused_prefix("n")
+    }
+
+    /// The ports are those of the graph's inputs and outputs, in order.
+    pub fn block(&self, graph: &Graph, ports: &Ports, boundary: Boundary, options: &Options) -> Block {
+        let (netlist, logic) = (&self.netlist, &self.lowered.logic);
+        let frame = Frame::new(ports, boundary, netlist.latency);
         let inputs = self.inputs(graph).flat_map(|((signal, element), nets)| {
-            let port = &ports.inputs[signal.0];
-            nets.into_iter().zip(0..).map(move |(net, bit)| (net, port.bit(element, bit)))
-        });
-        let outputs = ports.outputs.iter().flat_map(|port| {
-            (0..port.elements).cartesian_product(0..port.element_bits).map(|(element, bit)| port.bit(element, bit))
+            let port = graph.inputs.binary_search(&signal).expect("an input is among the inputs");
+            let wires = frame.inputs[port].field(element, nets.len());
+            nets.into_iter().enumerate().map(move |(bit, net)| (net, wires.bit(bit)))
         });
         let cells = |signal: usize| netlist.cells_by_section.get(signal).copied().unwrap_or(0);
-        let cells_by_signal =
-            spec.signals.iter().enumerate().map(|(at, signal)| (signal.name.clone(), cells(at))).collect_vec();
-        let estimated_cells = self.cells();
-        let section = |(signal, (name, cells)): (&nngen_spec::Signal, &(String, usize))| {
-            format!("{} {name}: {cells} cells", if signal.as_neuron().is_some() { "Neuron" } else { "Input" })
+        let signals = || graph.signals.iter().enumerate();
+        let section = |(at, signal): (usize, &nngen_graph::Signal)| {
+            let role = if graph.inputs.binary_search(&SignalId(at)).is_ok() { "Input" } else { "Neuron" };
+            format!("{role} {}: {} cells", signal.name, cells(at))
         };
         let labels = Labels {
             inputs: inputs.collect(),
-            outputs: outputs.collect(),
-            sections: spec.signals.iter().zip(&cells_by_signal).map(section).collect(),
-            prefix: frame.names.unused_prefix("n"),
-            summary: format!(
-                "Packed for the iCE40: about {estimated_cells} logic cells. For review, compile with --style readable."
-            ),
+            sections: signals().map(section).collect(),
+            prefix: Self::prefix(ports),
         };
-        let verilog = emit(netlist, &labels, frame);
+        let total = self.cells() - netlist.latency as usize + Frame::cells(boundary, netlist.latency);
+        let family = options.part.family().name;
+        let module = to_rtl(netlist, labels, frame).described(format!(
+            "Packed for the {family}: about {total} logic cells. For review, compile with --style readable."
+        ));
         let loop_signals = self.limiting_loop.iter().map(|&net| logic.section_of(net) as usize).sorted().dedup();
-        let manifest = Manifest {
-            ports,
-            options: options.clone(),
-            latency: netlist.latency,
-            interval: 1,
-            estimated_cells,
-            estimated_rams: 0,
-            estimated_mhz: (logic.timing.mhz(self.delay, options.part) * 10.0).floor() / 10.0,
-            limiting_loop: loop_signals.map(|signal| spec.signals[signal].name.clone()).collect(),
-            cells_by_signal,
-        };
-        Design { verilog, manifest }
+        Block {
+            limiting_loop: loop_signals.map(|signal| graph.signals[signal].name.clone()).collect(),
+            cells_by_signal: signals().map(|(at, signal)| (signal.name.clone(), cells(at))).collect(),
+            ..Block::pipeline(module, netlist.latency, total, logic.timing.mhz(self.delay, options.part))
+        }
     }
 }

@@ -1,26 +1,8 @@
-//! A finished circuit, and the description that goes into `NAME.json`.
+//! The description of a circuit that goes into `NAME.json`.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Options, Ports};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Design {
-    /// Self-contained Verilog-2005.
-    pub verilog: String,
-    pub manifest: Manifest,
-}
-
-/// The most Verilog that is handed to Verilator or Yosys, which take up to 300 times its size in memory.
-const MOST_CHECKED_BYTES: usize = 32 << 20;
-
-impl Design {
-    /// Why the outside tools cannot check this design, if it is too large for them.
-    pub fn too_large_to_check(&self) -> Option<String> {
-        let (size, limit) = (self.verilog.len().div_ceil(1 << 20), MOST_CHECKED_BYTES >> 20);
-        (size > limit).then(|| format!("it takes {size} MiB, and the limit is {limit} MiB; `nngen verify --interval CYCLES` checks a folded design"))
-    }
-}
+use crate::{Options, Pace, Ports};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -33,20 +15,61 @@ pub struct Manifest {
     pub interval: u32,
     pub estimated_cells: usize,
     pub estimated_rams: usize,
+    #[serde(default)]
+    pub estimated_multipliers: usize,
+    #[serde(default)]
+    pub estimated_sprams: usize,
     /// On `options.part`, from register to register.
     pub estimated_mhz: f64,
     /// The signals of the loop through `prev` that keeps the design from its clock, if one does.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub limiting_loop: Vec<String>,
-    /// The share of `estimated_cells` that each signal of the spec takes, where the emitter knows it.
+    /// The layers that take several cycles.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<LayerUse>,
+    /// In the order of the layers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub probes: Vec<Probe>,
+    /// The share of `estimated_cells` that each signal of the spec takes, where that is known.
     #[serde(skip)]
     pub cells_by_signal: Vec<(String, usize)>,
 }
 
+/// What one layer takes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LayerUse {
+    pub signal: String,
+    /// For each sample.
+    pub cycles: usize,
+    pub weight_bits: usize,
+    /// The memory for its inputs.
+    pub buffer_bits: usize,
+    /// The share of those cycles in which a multiplier has a product of the layer's to make.
+    pub multiplier_use: f64,
+}
+
+/// Wires of the top module on which a layer's values can be watched.
+///
+/// On each cycle on which `valid` is high, `data` has the next `lanes` values, the first lowest. They come place by
+/// place, and at each place in the order of `channels`. Where that does not fill a place's last beat, the rest of that
+/// beat means nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Probe {
+    /// The signal in the spec. Its values are whole, and lie on the wires as they would on a port.
+    pub signal: String,
+    pub valid: String,
+    pub data: String,
+    pub lanes: usize,
+    pub element_bits: usize,
+    /// The channels that are computed, by their numbers in the signal's last axis. None is a lane to pass over.
+    pub channels: Vec<Option<usize>>,
+}
+
 impl Manifest {
-    /// The most samples that an AXI4-Stream design holds before it stalls its input: just enough for full speed.
+    /// The most samples that an AXI4-Stream design holds before it stalls its input.
     pub fn capacity(&self) -> usize {
-        (self.latency / self.interval.max(1)) as usize + 1
+        let interface = self.options.interface;
+        Pace { interface, interval: self.interval.max(1), core_latency: self.latency - interface.latency() }.capacity()
     }
 
     /// The text of `NAME.json`.

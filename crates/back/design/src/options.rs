@@ -1,5 +1,7 @@
 //! The choices that shape a circuit.
 
+use nngen_rtl::Language;
+use nngen_target::Part;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -11,6 +13,8 @@ pub struct Options {
     /// The most cycles that a sample may take; `None` is one.
     pub interval: Option<u32>,
     pub interface: Interface,
+    #[serde(default)]
+    pub language: Language,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,48 +63,30 @@ pub enum Interface {
     Axis,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Part {
-    Hx1k,
-    #[default]
-    Hx8k,
-    Lp1k,
-    Lp8k,
-    Up5k,
-}
-
-/// As the data sheets write it: `UP5K`.
-impl std::fmt::Display for Part {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.pad(&format!("{self:?}").to_uppercase())
-    }
-}
-
-impl Part {
-    pub fn cells(self) -> usize {
+impl Interface {
+    /// The ports that the interface adds to the spec's own.
+    pub fn control_ports(self) -> &'static [&'static str] {
         match self {
-            Part::Hx1k | Part::Lp1k => 1280,
-            Part::Hx8k | Part::Lp8k => 7680,
-            Part::Up5k => 5280,
+            Interface::Parallel => &["clk", "rst", "in_valid", "in_ready", "out_valid"],
+            Interface::Serial => &["clk", "rst", "in_valid", "in_ready", "out_valid", "in_data"],
+            Interface::Axis => &[
+                "clk",
+                "rst",
+                "s_axis_tvalid",
+                "s_axis_tready",
+                "s_axis_tdata",
+                "m_axis_tvalid",
+                "m_axis_tready",
+                "m_axis_tdata",
+            ],
         }
     }
 
-    /// How many times longer a path takes than on the HX parts.
-    pub fn slowness(self) -> f64 {
+    /// The cycles that it adds to a core's.
+    pub fn latency(self) -> u32 {
         match self {
-            Part::Hx1k | Part::Hx8k => 1.0,
-            Part::Lp1k | Part::Lp8k => 1.48,
-            Part::Up5k => 2.7,
-        }
-    }
-
-    /// Block RAMs, of 4 kbit each.
-    pub fn rams(self) -> usize {
-        match self {
-            Part::Hx1k | Part::Lp1k => 16,
-            Part::Hx8k | Part::Lp8k => 32,
-            Part::Up5k => 30,
+            Interface::Parallel => 0,
+            Interface::Serial | Interface::Axis => 1,
         }
     }
 }

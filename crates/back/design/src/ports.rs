@@ -1,11 +1,14 @@
 //! The ports of a module, and how values sit on their wires.
 
+use std::fmt;
+
+use nngen_rtl::{Expr, Language, Module, Namer};
 use nngen_spec::{Int, SignalId, Spec, Type};
 use serde::{Deserialize, Serialize};
 
-use crate::{Interface, Namer};
+use crate::{Interface, Options};
 
-/// The module's name and its data ports, as Verilog has them.
+/// The module's name and its data ports, as its text has them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ports {
     pub module: String,
@@ -17,54 +20,88 @@ pub struct Ports {
 pub struct Port {
     /// The name in the spec.
     pub signal: String,
-    /// The name in Verilog.
+    /// The name in Verilog or VHDL.
     pub name: String,
-    /// As a spec writes it: `i4[3]`.
     #[serde(rename = "type")]
-    pub ty: String,
+    pub ty: PortType,
     pub element_bits: u32,
     pub elements: usize,
 }
 
-impl Interface {
-    /// The ports that the interface adds to the spec's own.
-    pub fn control_ports(self) -> &'static [&'static str] {
-        match self {
-            Interface::Parallel => &["clk", "rst", "in_valid", "in_ready", "out_valid"],
-            Interface::Serial => &["clk", "rst", "in_valid", "in_ready", "out_valid", "in_data"],
-            Interface::Axis => &[
-                "clk",
-                "rst",
-                "s_axis_tvalid",
-                "s_axis_tready",
-                "s_axis_tdata",
-                "m_axis_tvalid",
-                "m_axis_tready",
-                "m_axis_tdata",
-            ],
+/// It is written as in a spec: `i4[3]`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct PortType {
+    pub element: Type,
+    /// Empty for a single value.
+    pub shape: Vec<usize>,
+}
+
+impl fmt::Display for PortType {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let sizes: Vec<String> = self.shape.iter().map(usize::to_string).collect();
+        if sizes.is_empty() {
+            self.element.fmt(formatter)
+        } else {
+            write!(formatter, "{}[{}]", self.element, sizes.join(","))
         }
     }
 }
 
+impl From<PortType> for String {
+    fn from(ty: PortType) -> Self {
+        ty.to_string()
+    }
+}
+
+impl TryFrom<String> for PortType {
+    type Error = String;
+    fn try_from(text: String) -> Result<Self, String> {
+        let mut parts = text.split_terminator(['[', ',', ']']);
+        let element = parts.next().unwrap_or_default().parse()?;
+        let shape = parts.map(str::parse).collect::<Result<_, _>>().map_err(|_| format!("`{text}` is not a type"))?;
+        Ok(Self { element, shape })
+    }
+}
+
 impl Ports {
+    /// The ports for the default options.
     pub fn of(spec: &Spec) -> Self {
-        Self::with_interface(spec, Interface::Parallel)
+        Self::with_options(spec, &Options::default())
     }
 
     pub fn with_interface(spec: &Spec, interface: Interface) -> Self {
-        let mut names = Namer::default();
-        for control in Interface::Parallel.control_ports().iter().chain(interface.control_ports()) {
-            names.reserve(control);
-        }
-        let module = names.claim(&spec.name);
-        // Names that can stay are taken first, so that `reg` does not push a signal called `reg_` aside.
-        let signals: Vec<SignalId> = spec.inputs().iter().chain(&spec.outputs).copied().collect();
-        let kept: Vec<bool> = signals.iter().map(|&id| names.reserve(&spec.signal(id).name)).collect();
-        let mut ports = signals.iter().zip(kept).map(|(&id, kept)| {
-            let name = &spec.signal(id).name;
-            Port::new(spec, id, if kept { name.clone() } else { names.claim(name) })
-        });
-        Self { module, inputs: ports.by_ref().take(spec.inputs().len()).collect(), outputs: ports.collect() }
+        Self::with_options(spec, &Options { interface, ..Options::default() })
+    }
+
+    pub fn with_options(spec: &Spec, options: &Options) -> Self {
+        let typed = |&id: &SignalId| {
+            let (signal, element) = (spec.signal(id), spec.port_type(id).expect("inputs and outputs have a type"));
+            (
+                signal.name.clone(),
+                PortType { element, shape: if signal.is_vector { signal.shape() } else { Vec::new() } },
+            )
+        };
+        let (inputs, outputs) = (spec.inputs().iter().map(typed).collect(), spec.outputs.iter().map(typed).collect());
+        Self::new(&spec.name, inputs, outputs, options.interface, options.language)
+    }
+
+    /// Ports for these signals, under names that are legal in the language, and not the interface's own.
+    pub fn new(
+        module: &str,
+        inputs: Vec<(String, PortType)>,
+        outputs: Vec<(String, PortType)>,
+        interface: Interface,
+        language: Language,
+    ) -> Self {
+        let controls = [Interface::Parallel.control_ports(), interface.control_ports()].concat();
+        let module = language.port_names(&controls, &[module]).remove(0);
+        let wanted: Vec<&str> = inputs.iter().chain(&outputs).map(|(signal, _)| signal.as_str()).collect();
+        let mut names = language.port_names(&[&controls[..], &[&module]].concat(), &wanted).into_iter();
+        let mut named = |signals: Vec<(String, PortType)>| {
+            signals.into_iter().zip(&mut names).map(|((signal, ty), name)| Port::new(signal, name, ty)).collect()
+        };
+        Self { inputs: named(inputs), outputs: named(outputs), module }
     }
 
     /// A namer for the inside of the module, in which the module and all its ports are taken.
@@ -72,10 +109,32 @@ impl Ports {
         let mut names = Namer::default();
         let controls = Interface::Serial.control_ports().iter().chain(Interface::Axis.control_ports()).copied();
         let data = self.inputs.iter().chain(&self.outputs).map(|port| port.name.as_str());
-        for name in controls.chain(data).chain([self.module.as_str()]) {
-            names.reserve(name);
-        }
+        controls.chain(data).chain([self.module.as_str()]).for_each(|name| names.bar(name));
         names
+    }
+
+    /// The module with no ports yet, but with their names kept free.
+    pub(crate) fn empty_module(&self) -> Module {
+        let mut module = Module::new(&self.module);
+        *module.names() = self.namer();
+        module
+    }
+
+    pub(crate) fn add_inputs(&self, module: &mut Module) -> Vec<Expr> {
+        self.inputs.iter().map(|port| port.add(module, |module, name, bits| module.input(name, bits))).collect()
+    }
+
+    pub(crate) fn add_outputs(&self, module: &mut Module) -> Vec<Expr> {
+        let declare = |module: &mut Module, name: &str, bits: usize| module.declare_output(name, bits);
+        self.outputs.iter().map(|port| port.add(module, declare)).collect()
+    }
+
+    /// The cycles that it takes to send a sample.
+    pub fn beats(&self, interface: Interface) -> usize {
+        match interface {
+            Interface::Serial => self.input_elements(),
+            Interface::Parallel | Interface::Axis => 1,
+        }
     }
 
     pub fn input_bits(&self) -> usize {
@@ -115,19 +174,14 @@ impl Ports {
 }
 
 impl Port {
-    fn new(spec: &Spec, id: SignalId, name: String) -> Self {
-        let signal = spec.signal(id);
-        let (mut ty, element_bits) = match spec.port_type(id).expect("inputs and outputs have a type") {
-            Type::Unsigned(1) => ("bit".to_owned(), 1),
-            Type::Unsigned(bits) => (format!("u{bits}"), bits),
-            Type::Signed(bits) => (format!("i{bits}"), bits),
-            Type::Bipolar => ("bipolar".to_owned(), 1),
-        };
-        let elements = signal.initial.len();
-        if signal.is_vector {
-            ty += &format!("[{elements}]");
-        }
-        Self { signal: signal.name.clone(), name, ty, element_bits, elements }
+    pub fn new(signal: String, name: String, ty: PortType) -> Self {
+        Self { signal, name, element_bits: ty.element.bits(), elements: ty.shape.iter().product(), ty }
+    }
+
+    fn add(&self, module: &mut Module, declare: impl Fn(&mut Module, &str, usize) -> Expr) -> Expr {
+        let port = declare(module, &self.name, self.bits());
+        module.note(&port, self.ty.to_string());
+        port
     }
 
     pub fn bits(&self) -> usize {
@@ -135,36 +189,18 @@ impl Port {
     }
 
     pub fn element_type(&self) -> Type {
-        if self.ty.starts_with("bipolar") {
-            Type::Bipolar
-        } else if self.ty.starts_with('i') {
-            Type::Signed(self.element_bits)
-        } else {
-            Type::Unsigned(self.element_bits)
-        }
+        self.ty.element
     }
 
     /// The name of an element's column in a table: `fever`, `trend[0]`.
     pub fn column(&self, element: usize) -> String {
-        if self.ty.ends_with(']') { format!("{}[{element}]", self.signal) } else { self.signal.clone() }
+        if self.ty.shape.is_empty() { self.signal.clone() } else { format!("{}[{element}]", self.signal) }
     }
 
-    /// The Verilog for one bit of an element. A port of one bit is a scalar, which may not be indexed.
+    /// The name of one bit of an element in a file of pins. A port of one bit has no index.
     pub fn bit(&self, element: usize, bit: u32) -> String {
-        self.slice(element * self.element_bits as usize + bit as usize, 1)
-    }
-
-    /// The Verilog for one element, which is unsigned whatever its type.
-    pub fn element(&self, element: usize) -> String {
-        self.slice(element * self.element_bits as usize, self.element_bits as usize)
-    }
-
-    fn slice(&self, low: usize, bits: usize) -> String {
-        match bits {
-            _ if bits == self.bits() => self.name.clone(),
-            1 => format!("{}[{low}]", self.name),
-            _ => format!("{}[{}:{low}]", self.name, low + bits - 1),
-        }
+        let index = element * self.element_bits as usize + bit as usize;
+        if self.bits() == 1 { self.name.clone() } else { format!("{}[{index}]", self.name) }
     }
 }
 
@@ -208,13 +244,13 @@ fn unpack(ports: &[Port], bytes: &[u8]) -> Vec<Int> {
 mod tests {
     use super::*;
 
-    fn port(ty: &str, element_bits: u32, elements: usize) -> Port {
-        Port { signal: "x".into(), name: "x".into(), ty: ty.into(), element_bits, elements }
+    fn port(ty: &str) -> Port {
+        Port::new("x".into(), "x".into(), ty.to_owned().try_into().unwrap())
     }
 
     #[test]
     fn values_sit_from_the_lowest_bit_up() {
-        let ports = [port("bipolar[2]", 1, 2), port("i4[2]", 4, 2), port("u6", 6, 1)];
+        let ports = [port("bipolar[2]"), port("i4[2,1]"), port("u6")];
         let values = [-1, 1, -8, 7, 63].map(Int::from);
         assert_eq!(pack(&ports, &values), [0b1110_0010, 0b1111_1101]);
         assert_eq!(unpack(&ports, &[0b1110_0010, 0b1111_1101]), values);
@@ -222,7 +258,7 @@ mod tests {
 
     #[test]
     fn values_wider_than_a_word_come_back() {
-        let ports = [port("i100[3]", 100, 3)];
+        let ports = [port("i100[3]")];
         let values = [-(Int::ONE << 99), Int::from(-3), (Int::ONE << 80) + 5];
         assert_eq!(unpack(&ports, &pack(&ports, &values)), values);
     }

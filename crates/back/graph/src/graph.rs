@@ -1,15 +1,31 @@
 //! The word-level graph. Every node is one integer; a bit is a node whose range lies within 0..=1.
 
-use nngen_spec::{Int, Number, Ref, SignalId};
+use nngen_spec::{Int, Number, Ref, SignalId, Type};
 
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
+    /// What the nodes are made for.
+    pub signals: Vec<Signal>,
+    /// In rising order, which is that of the ports.
+    pub inputs: Vec<SignalId>,
     /// Operands come before their users, except the operand of a [`Op::Delay`].
     pub nodes: Vec<Node>,
     /// The value of each element of each output. A bipolar output is the bit on its wire.
     pub outputs: Vec<(SignalId, Vec<NodeId>)>,
     /// The values of neurons, and the past of any signal, as far as the nodes hold them.
     pub values: Vec<Value>,
+}
+
+/// A port, or a layer.
+#[derive(Clone, Debug)]
+pub struct Signal {
+    pub name: String,
+    /// In words, for comments.
+    pub kind: String,
+    pub is_vector: bool,
+    pub len: usize,
+    /// That of its port, if it has one.
+    pub ty: Type,
 }
 
 /// An element of the spec, as `gain * Σ weight * node + offset`.
@@ -31,7 +47,7 @@ pub struct Node {
     /// Bounds that hold on every sample. Only a [`Op::Linear`] without terms has equal bounds.
     pub low: Int,
     pub high: Int,
-    /// The element of the spec that the node was made for.
+    /// The element of a signal that the node was made for.
     pub origin: (SignalId, usize),
 }
 
@@ -111,6 +127,15 @@ impl NodeId {
 }
 
 impl Graph {
+    pub fn signal(&self, id: SignalId) -> &Signal {
+        &self.signals[id.0]
+    }
+
+    /// Whether any node holds the past.
+    pub fn has_state(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.op, Op::Delay { .. }))
+    }
+
     /// Every node, in order.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
         (0..self.nodes.len() as u32).map(NodeId)

@@ -1,19 +1,18 @@
-//! Netlists of LUTs, carry chains and registers, and their Verilog.
+//! Netlists of LUTs, carry chains and registers, and their RTL.
 //!
 //! A circuit is put together as [`Logic`], which knows what an iCE40 cell can hold but has no pipeline registers.
-//! A [`Schedule`] gives each net its stage, [`pack`] makes the cells of a [`Netlist`], and [`emit`] writes them.
+//! A [`Schedule`] gives each net its stage, [`pack`] makes the cells of a [`Netlist`], and [`to_rtl`] instantiates them.
 
 mod logic;
 mod netlist;
 mod pack;
+mod rtl;
 mod schedule;
 pub mod table;
-mod timing;
-mod verilog;
 
 pub use logic::{Lit, Logic, Lut, Mark, Net, Node, Polarity};
 pub use netlist::{Cell, Kind, Netlist, Simulator, Wire};
+pub use nngen_target::{Time, Timing};
 pub use pack::pack;
+pub use rtl::{Labels, to_rtl};
 pub use schedule::Schedule;
-pub use timing::{Time, Timing};
-pub use verilog::{Labels, emit};

@@ -1,9 +1,10 @@
 //! Named wires, before they have pipeline stages.
 
+use nngen_rtl::Expr;
 use nngen_spec::{Int, SignalId};
 
 use crate::cost::Cost;
-use crate::word::{Word, wires_in};
+use crate::word::Word;
 
 #[derive(Default)]
 pub struct Circuit {
@@ -21,19 +22,23 @@ pub struct Wire {
     pub drive: Drive,
     pub origin: (SignalId, usize),
     pub cost: Cost,
-    /// A comment that goes above the wire, with wires marked as in an expression.
-    pub note: Vec<String>,
+    /// The sum that ends in this wire, for a comment.
+    pub formula: Option<Formula>,
+}
+
+pub struct Formula {
+    /// Wires and their weights.
+    pub terms: Vec<(usize, Int)>,
+    pub constant: Int,
 }
 
 pub enum Drive {
-    /// Part of an input port that is read as it is, by this Verilog.
-    Port(String),
-    Logic(String),
+    /// The element `origin` of an input port. It gets a wire of its own if it is signed or one of several words.
+    Port { needs_wire: bool },
+    /// Its signals are the indices of wires.
+    Logic(Expr),
     /// A register that holds the last accepted sample's value.
-    Past {
-        value: Word,
-        initial: Int,
-    },
+    Past { value: Word, initial: Int },
 }
 
 impl Circuit {
@@ -44,8 +49,8 @@ impl Circuit {
         while let Some(id) = pending.pop() {
             if self.reads[id].is_none() {
                 let reads: Vec<usize> = match &self.wires[id].drive {
-                    Drive::Port(_) => Vec::new(),
-                    Drive::Logic(expression) => wires_in(expression).collect(),
+                    Drive::Port { .. } => Vec::new(),
+                    Drive::Logic(expression) => expression.reads().into_iter().map(|read| read.0).collect(),
                     Drive::Past { value, .. } => value.wire.into_iter().collect(),
                 };
                 pending.extend(&reads);

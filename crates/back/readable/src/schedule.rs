@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use nngen_design::{Part, Timing};
-use nngen_graph::components;
+use nngen_layers::components;
 
 use crate::circuit::{Circuit, Drive};
 use crate::cost;
@@ -14,8 +14,8 @@ pub struct Schedule {
     pub last_read: Vec<u32>,
     /// The stage that the output ports read.
     pub latency: u32,
-    /// The longest path of logic in any stage, in nanoseconds.
-    pub slowest: f64,
+    /// The longest path of logic in any stage, in picoseconds.
+    pub slowest: u32,
     /// The wires of the loop that keeps the design from its clock, if one does.
     pub limiting_loop: Vec<usize>,
 }
@@ -23,17 +23,19 @@ pub struct Schedule {
 impl Schedule {
     pub fn new(circuit: &Circuit, timing: Timing, part: Part) -> Schedule {
         let groups = groups(circuit);
-        let place = |budget: f64| Placement::new(circuit, &groups, budget);
+        let model = cost::timing(part);
+        let delays = circuit.wires.iter().map(|wire| wire.cost.delay(model)).collect_vec();
+        let place = |budget: u32| Placement::new(circuit, &delays, &groups, budget);
         // With no time to spare, the slowest stage is the slowest group, and no budget below that gains anything.
-        let fastest = place(0.0);
+        let fastest = place(0);
         let (wanted, latency) = match timing {
-            Timing::Combinational => (f64::INFINITY, Some(0)),
-            Timing::Registered => (f64::INFINITY, Some(1)),
-            Timing::Clock(mhz) => (cost::logic_ns(mhz, part), None),
+            Timing::Combinational => (u32::MAX, Some(0)),
+            Timing::Registered => (u32::MAX, Some(1)),
+            Timing::Clock(mhz) => (model.with_clock(mhz, part).budget, None),
             Timing::Latency(cycles) => {
-                let (mut short, mut enough) = (0.0, place(f64::INFINITY).slowest);
-                while enough - short > 0.01 {
-                    let middle = f64::midpoint(short, enough);
+                let (mut short, mut enough) = (0, place(u32::MAX).slowest);
+                while enough - short > 10 {
+                    let middle = u32::midpoint(short, enough);
                     *if place(middle.max(fastest.slowest)).last_stage() < cycles { &mut enough } else { &mut short } =
                         middle;
                 }
@@ -57,7 +59,7 @@ impl Schedule {
     /// The cells of a wire's pipeline registers. The first can share the cells of the logic before it.
     pub fn register_cells(&self, circuit: &Circuit, id: usize) -> f64 {
         let wire = &circuit.wires[id];
-        let registers = (self.last_read[id] - self.stage[id]).saturating_sub(u32::from(wire.cost.ns > 0.0));
+        let registers = (self.last_read[id] - self.stage[id]).saturating_sub(u32::from(wire.cost.has_logic()));
         cost::Cost::register(wire.word.width()).times(registers as usize).cells
     }
 }
@@ -72,39 +74,40 @@ fn groups(circuit: &Circuit) -> Vec<Vec<usize>> {
 struct Placement {
     stage: Vec<u32>,
     /// When each wire settles, from the start of its stage.
-    settles: Vec<f64>,
-    slowest: f64,
+    settles: Vec<u32>,
+    slowest: u32,
 }
 
 impl Placement {
-    fn new(circuit: &Circuit, groups: &[Vec<usize>], budget: f64) -> Placement {
+    fn new(circuit: &Circuit, delays: &[u32], groups: &[Vec<usize>], budget: u32) -> Placement {
         let count = circuit.wires.len();
-        let mut placement = Placement { stage: vec![0; count], settles: vec![0.0; count], slowest: 0.0 };
+        let mut placement = Placement { stage: vec![0; count], settles: vec![0; count], slowest: 0 };
         for group in groups {
             let reads = group.iter().flat_map(|&id| circuit.reads(id));
             let earliest = reads.clone().map(|&read| placement.stage[read]).max().unwrap_or(0);
-            let waits = reads.clone().any(|&read| placement.stage[read] == earliest && placement.settles[read] > 0.0);
-            placement.put(circuit, group, earliest);
+            let waits = reads.clone().any(|&read| placement.stage[read] == earliest && placement.settles[read] > 0);
+            placement.put(circuit, delays, group, earliest);
             if waits && placement.finish(group) > budget {
-                placement.put(circuit, group, earliest + 1);
+                placement.put(circuit, delays, group, earliest + 1);
             }
             placement.slowest = placement.slowest.max(placement.finish(group));
         }
         placement
     }
 
-    fn put(&mut self, circuit: &Circuit, group: &[usize], stage: u32) {
+    fn put(&mut self, circuit: &Circuit, delays: &[u32], group: &[usize], stage: u32) {
         for &id in group {
             let wire = &circuit.wires[id];
             let same_stage = circuit.reads(id).iter().filter(|&&read| self.stage[read] == stage);
-            let start = same_stage.map(|&read| self.settles[read]).fold(0.0, f64::max);
-            self.settles[id] = if matches!(wire.drive, Drive::Past { .. }) { 0.0 } else { start + wire.cost.ns };
+            let start = same_stage.map(|&read| self.settles[read]).max().unwrap_or(0);
+            self.settles[id] =
+                if matches!(wire.drive, Drive::Past { .. }) { 0 } else { start.saturating_add(delays[id]) };
             self.stage[id] = stage;
         }
     }
 
-    fn finish(&self, group: &[usize]) -> f64 {
-        group.iter().map(|&id| self.settles[id]).fold(0.0, f64::max)
+    fn finish(&self, group: &[usize]) -> u32 {
+        group.iter().map(|&id| self.settles[id]).max().unwrap_or(0)
     }
 
     fn last_stage(&self) -> u32 {

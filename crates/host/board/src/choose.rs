@@ -1,7 +1,7 @@
 //! Picks the core and the clock for a board.
 
 use nngen_design::{Design, Interface, Options, Ports, Timing};
-use nngen_fold::{Budget, Search};
+use nngen_driver::{Budget, Search};
 
 use crate::{Board, Clocking, Error, Wiring};
 
@@ -107,7 +107,7 @@ impl<'a> Chooser<'a> {
         let cells_per_input_bit = usize::from(may_turn_serial);
         let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
         let design = self.search.fit(&options, budget).map_err(|error| match error {
-            nngen_fold::Error::DoesNotFit { .. } => {
+            _ if error.is_lack_of_room() => {
                 Error::NoRoom { board: board.name.clone(), part: board.part, around, cause: error.into() }
             }
             other => other.into(),

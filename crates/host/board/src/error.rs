@@ -9,7 +9,7 @@ pub enum Error {
     #[error(transparent)]
     Tool(#[from] nngen_tools::Error),
     #[error(transparent)]
-    Compile(#[from] nngen_fold::Error),
+    Compile(#[from] nngen_driver::Error),
     #[error("the core failed verification: {0}")]
     Verify(Box<nngen_verify::Error>),
     #[error("{board} has a {mhz} MHz clock and no PLL; ask for {mhz} MHz or less")]
@@ -25,7 +25,7 @@ pub enum Error {
     #[error("{place}: {problem}")]
     Pins { place: String, problem: String },
     #[error("this does not fit {board}, whose {part} has {} cells, beside the {around} that connect it: {cause}", part.cells())]
-    NoRoom { board: String, part: nngen_design::Part, around: usize, cause: Box<nngen_fold::Error> },
+    NoRoom { board: String, part: nngen_design::Part, around: usize, cause: Box<nngen_driver::Error> },
     #[error("this does not fit {board}: it could not be placed with {usage}; try a larger --interval or board")]
     Unplaced { board: String, usage: Usage },
     #[error("timing is missed: {reached:.1} MHz after routing, for a clock of {wanted:.1} MHz{}; \

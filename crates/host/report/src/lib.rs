@@ -8,7 +8,7 @@ mod signals;
 mod text;
 mod ways;
 
-use nngen_fold::{Error, Search};
+use nngen_driver::{Error, Search};
 use nngen_spec::Spec;
 use serde::Serialize;
 use tera::{Context, Tera};
@@ -44,7 +44,7 @@ impl Report {
         let search = Search::new(spec);
         let plain_and_ways = || {
             let plain = match search.smallest(&Default::default()) {
-                Err(Error::Compiler(nngen_compiler::Error::TooManyCells { .. })) => None,
+                Err(Error::TooManyCells(_)) => None,
                 plain => Some(plain?.manifest),
             };
             Ok::<_, Error>((ways::ways(&search, plain.as_ref()), plain))

@@ -1,6 +1,6 @@
 //! Which elements have no effect on the outputs.
 
-use nngen_spec::{Neuron, Number, Ref, SignalId, Spec, Type};
+use nngen_spec::{Neuron, Number, Ref, SignalId, Spec};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -47,19 +47,13 @@ impl Liveness {
     }
 }
 
-/// The spec's ranges, narrowed to the compiler's wherever a value can be made an output to ask for them.
+/// The spec's ranges, narrowed to the compiler's if it can unroll the network.
 fn ranges(spec: &Spec) -> Vec<Vec<(Number, Number)>> {
     let stated = |id: SignalId| (0..spec.signal(id).len()).map(|index| spec.range(id, index)).collect();
     let mut ranges: Vec<Vec<_>> = spec.ids().map(stated).collect();
-    let mut network = spec.clone().into_network();
-    network.outputs = spec.order().iter().copied().filter(|&id| spec.port_type(id).is_some()).collect();
-    let Some(graph) = Spec::new(network).ok().and_then(|all| nngen_graph::lower(&all).ok()) else { return ranges };
-    for (id, nodes) in &graph.outputs {
-        let is_bipolar = spec.port_type(*id) == Some(Type::Bipolar);
-        for (range, &node) in ranges[id.0].iter_mut().zip(nodes) {
-            let value = |wire: &nngen_spec::Int| Number::from(if is_bipolar { wire * 2 - 1 } else { wire.clone() });
-            *range = (value(&graph[node].low).max(range.0.clone()), value(&graph[node].high).min(range.1.clone()));
-        }
+    let proved = nngen_graph::ranges(&nngen_layers::Network::of(spec)).unwrap_or_default();
+    for (range, (low, high)) in ranges.iter_mut().flatten().zip(proved.into_iter().flatten()) {
+        *range = (low.max(range.0.clone()), high.min(range.1.clone()));
     }
     ranges
 }

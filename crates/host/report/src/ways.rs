@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use nngen_board::{Board, Error, Target, Wiring, choose, shell_cells};
 use nngen_design::{Interface, Manifest, Options, Ports, Style, Timing};
-use nngen_fold::Search;
+use nngen_driver::Search;
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Context;
-use nngen::{Design, Effort, Interface, Manifest, Options, Part, Ports, Spec, Style, Timing};
+use nngen::{Design, Effort, Interface, Language, Manifest, Options, Part, Ports, Spec, Style, Timing};
 use nngen_board::{Board, Target, Wiring};
 
 use super::one_of;
@@ -41,6 +41,9 @@ pub struct Circuit {
         ("parallel", Interface::Parallel), ("serial", Interface::Serial), ("axis", Interface::Axis),
     ]))]
     pub interface: Option<Interface>,
+    /// Verilog-2005 or VHDL-2008 [default: verilog]
+    #[arg(long, value_parser = one_of(&[("verilog", Language::Verilog), ("vhdl", Language::Vhdl)]))]
+    pub language: Option<Language>,
     /// Make the fastest design that fits this board: a name from `nngen boards`, or a TOML file
     #[arg(long)]
     pub board: Option<String>,
@@ -62,24 +65,25 @@ impl Circuit {
             effort: self.effort.unwrap_or_default(),
             interval: self.interval,
             interface: self.interface.unwrap_or_default(),
+            language: self.language.unwrap_or_default(),
         }
     }
 
     /// The circuit that the flags ask for. With `--board`, it is the core that `build` would use.
     pub fn design(&self, spec: &Spec) -> anyhow::Result<Design> {
         super::with_compile_progress(|| match self.target()? {
-            Some(target) => Ok(nngen_board::choose(&nngen_fold::Search::new(spec), &target)?.design),
+            Some(target) => Ok(nngen_board::choose(&nngen_driver::Search::new(spec), &target)?.design),
             None => Ok(nngen::compile(spec, &self.options())?),
         })
     }
 
-    /// A file of Verilog, with the timing that the flags give, or without flags that of the JSON beside it.
+    /// A file of Verilog or VHDL, with the timing that the flags give, or without flags that of the JSON beside it.
     pub fn read_design(&self, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
         let read = |path: &Path| {
             let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
             anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
         };
-        let verilog = read(path)?;
+        let text = read(path)?;
         let beside = path.with_extension("json");
         let manifest = if *self == Self::default() && beside.is_file() {
             let stated: Manifest = serde_json::from_str(&read(&beside)?).with_context(|| {
@@ -91,11 +95,14 @@ impl Circuit {
                 "the timing in {} does not suit this spec; compile again, or give circuit options",
                 beside.display()
             );
-            Manifest { ports: Ports::with_interface(spec, stated.options.interface), ..stated }
+            Manifest { ports: Ports::with_options(spec, &stated.options), ..stated }
         } else {
             self.design(spec)?.manifest
         };
-        Ok(Design { verilog, manifest })
+        Ok(match manifest.options.language {
+            Language::Verilog => Design::of_verilog(text, manifest),
+            Language::Vhdl => Design { vhdl: Some(text), ..Design::of_verilog(String::new(), manifest) },
+        })
     }
 
     /// The board, if one is named, with its serial line at the default rate.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use nngen::{Interface, ToolError};
-use nngen_compiler::compile_certified;
+use nngen_driver::compile_certified;
 use nngen_prove::{Error, Verdict};
 
 use super::circuit::Circuit;

@@ -14,7 +14,7 @@ mod word;
 use itertools::Itertools;
 use nngen_graph::{Graph, NodeId, Op};
 use nngen_netlist::{Lit, Logic, Mark, Timing};
-use nngen_spec::{Int, Spec, Type};
+use nngen_spec::{Int, Type};
 
 use self::compare::Rescale;
 pub use self::unique::unique_size;
@@ -35,10 +35,9 @@ pub struct Lowered {
     pub sums: Vec<(NodeId, Sum, Outcome)>,
 }
 
-pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget) -> Lowered {
-    let (usage, words) = (Usage::of(spec, graph), vec![Word::default(); graph.nodes.len()]);
-    let mut lowering =
-        Lowering { spec, graph, usage, budget, logic: Logic::new(timing), words, sums: Vec::new(), latest: 0 };
+pub fn lower(graph: &Graph, timing: Timing, budget: Budget) -> Lowered {
+    let (usage, words) = (Usage::of(graph), vec![Word::default(); graph.nodes.len()]);
+    let mut lowering = Lowering { graph, usage, budget, logic: Logic::new(timing), words, sums: Vec::new(), latest: 0 };
     let mut mark = lowering.logic.mark();
     let layers = lowering.usage.layers();
     lowering.budget.rewiring /= (layers.len() as u64 / 3).max(1);
@@ -53,7 +52,6 @@ pub fn lower(spec: &Spec, graph: &Graph, timing: Timing, budget: Budget) -> Lowe
 }
 
 struct Lowering<'a> {
-    spec: &'a Spec,
     graph: &'a Graph,
     budget: Budget,
     usage: Usage<'a>,
@@ -209,7 +207,7 @@ impl Lowering<'_> {
         }
         for (signal, elements) in &self.graph.outputs {
             self.logic.section = signal.0 as u32;
-            let layout = port_layout(self.spec.port_type(*signal).expect("an output has a type"));
+            let layout = port_layout(self.graph.signal(*signal).ty);
             for &id in elements {
                 self.wires(id, &layout).into_iter().for_each(|lit| self.logic.output(lit));
             }

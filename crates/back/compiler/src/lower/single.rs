@@ -20,7 +20,7 @@ impl Lowering<'_> {
         let (node, words) = (&self.graph[id], &self.words);
         match &node.op {
             Op::Input => {
-                let ty = self.spec.port_type(node.origin.0).expect("an input has a type");
+                let ty = self.graph.signal(node.origin.0).ty;
                 let bits = (0..ty.bits()).map(|_| self.logic.input(Time::default())).collect();
                 Word::from_wires(bits, matches!(ty, Type::Signed(_)))
             }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use nngen_graph::{Graph, NodeId, Op};
-use nngen_spec::{Int, Spec, Type};
+use nngen_spec::{Int, Type};
 
 pub struct Usage<'a> {
     graph: &'a Graph,
@@ -14,14 +14,14 @@ pub struct Usage<'a> {
 }
 
 impl<'a> Usage<'a> {
-    pub fn of(spec: &Spec, graph: &'a Graph) -> Self {
+    pub fn of(graph: &'a Graph) -> Self {
         let mut readers = vec![Vec::new(); graph.nodes.len()];
         for id in graph.ids() {
             graph[id].op.operands().into_iter().sorted().dedup().for_each(|operand| readers[operand.index()].push(id));
         }
         let mut ports = vec![None; graph.nodes.len()];
         for (signal, elements) in &graph.outputs {
-            elements.iter().for_each(|id| ports[id.index()] = spec.port_type(*signal));
+            elements.iter().for_each(|id| ports[id.index()] = Some(graph.signal(*signal).ty));
         }
         let mut usage = Self { graph, readers, ports, inlined: vec![false; graph.nodes.len()] };
         usage.find_inlined();

@@ -167,7 +167,7 @@ fn groups(sums: &[Sum]) -> Vec<Vec<usize>> {
             links[other].push(at);
         }
     }
-    let component = nngen_graph::components(&links);
+    let component = nngen_layers::components(&links);
     let sorted = (0..sums.len()).sorted_by_key(|&sum| component[sum]).collect_vec();
     let connected = sorted.chunk_by(|&a, &b| component[a] == component[b]);
     connected.flat_map(|sums| sums.chunks(sums.len().div_ceil(sums.len().div_ceil(GROUP)))).map(Vec::from).collect()

@@ -1,30 +1,40 @@
-//! Chooses which layers to fold and in what shape, by a cost model alone.
+//! Chooses which layers to fold and in what way, by guesses alone.
 
-mod memory;
+mod plumbing;
 mod schedule;
-mod shape;
-
-use std::collections::HashMap;
 
 use itertools::Itertools;
-use nngen_spec::SignalId;
+use nngen_design::{Effort, Options};
+use nngen_layers::Network;
+use nngen_spec::{Ref, SignalId};
+use nngen_target::{Cost, Family, Price};
 use rayon::prelude::*;
 
-use crate::layer::{Layer, Layers};
-pub use memory::{Cost, Price};
-pub use schedule::{Schedule, Stage};
-pub use shape::{Feed, Shape};
+pub use self::plumbing::Flow;
+use self::plumbing::Plumbing;
+pub use self::schedule::{Schedule, Stage};
+use crate::candidate::{self, Candidate, Depths};
+use crate::stage::{Inputs, Kernel, Way};
+
+/// A layer with fewer products than this is smaller than an engine's control logic.
+const FEWEST_FOLDED_PRODUCTS: usize = 16;
 
 pub struct Plan<'a> {
-    pub schedule: Schedule<'a>,
+    pub(crate) schedule: Schedule<'a>,
     /// One for each stage that is folded.
-    pub shapes: Vec<Option<Shape>>,
+    pub(crate) ways: Vec<Option<Way>>,
+    /// It leaves out the neurons that could never fold.
     pub guess: Cost,
 }
 
 impl Plan<'_> {
     pub fn is_unrolled(&self) -> bool {
-        self.shapes.iter().all(Option::is_none)
+        self.ways.iter().all(Option::is_none)
+    }
+
+    /// Whether it keeps anything in block RAM.
+    pub fn has_ram(&self) -> bool {
+        self.guess.rams > 0
     }
 }
 
@@ -36,130 +46,211 @@ pub struct Limits {
     pub rams: Option<usize>,
     /// Whether RAMs up to that limit are free, or must each save some cells.
     pub spend_rams: bool,
+    /// Whether the inputs come one by one.
     pub serial: bool,
 }
 
+/// What can be folded in one network is worked out once, for any number of plans.
 pub struct Planner {
-    pub layers: Layers,
-    /// Each layer's shapes and their costs, by its first signal.
-    menus: HashMap<SignalId, Vec<(Shape, Cost)>>,
+    network: Network,
+    depths: Depths,
+    family: &'static Family,
+    /// By depth, each with its ways and their steps.
+    pub(crate) candidates: Vec<(Candidate, Vec<(Way, usize)>)>,
 }
 
-/// The stages so far. Its last shape is `shape`, and the others are found through `before`.
+/// The stages so far. The last is built in `way`, and the others are found through `before`.
 #[derive(Clone, Copy)]
 struct Partial {
     cost: Cost,
-    shape: Option<Shape>,
+    way: Option<Way>,
+    flow: Flow,
     before: usize,
 }
 
 impl Planner {
-    pub fn new(layers: Layers) -> Self {
-        let menu = |layer: &Layer| Shape::all(layer).into_iter().map(|shape| (shape, shape.guess(layer))).collect();
-        Self { menus: layers.layers.par_iter().map(|layer| (layer.signals[0], menu(layer))).collect(), layers }
+    pub fn new(network: Network, family: &'static Family) -> Self {
+        Self::with_threshold(network, family, FEWEST_FOLDED_PRODUCTS)
+    }
+
+    pub(crate) fn with_threshold(network: Network, family: &'static Family, fewest_products: usize) -> Self {
+        let (network, mut candidates) = candidate::find(network, fewest_products);
+        let depths = Depths::of(&network);
+        candidates.sort_by_key(|candidate| depths.get(candidate.signals[0]));
+        let with_ways = |candidate: Candidate| {
+            let ways =
+                Way::all(&network, &candidate).into_iter().map(|way| (way, way.steps(&network, &candidate))).collect();
+            (candidate, ways)
+        };
+        let mut candidates: Vec<(Candidate, Vec<_>)> = candidates.into_par_iter().map(with_ways).collect();
+        candidates.retain(|(_, ways)| !ways.is_empty());
+        Self { network, depths, family, candidates }
+    }
+
+    pub fn can_fold(&self) -> bool {
+        !self.candidates.is_empty()
     }
 
     /// More steps than this save nothing.
     pub fn most_steps(&self) -> usize {
-        self.menus.values().flatten().map(|(shape, _)| shape.steps()).max().unwrap_or(1)
+        self.candidates.iter().flat_map(|(_, ways)| ways).map(|&(_, steps)| steps).max().unwrap_or(1)
     }
 
-    /// A guess at the layers' cells if none is folded.
+    /// With fewer steps than this, some layer with several windows would have to unroll them all.
+    pub fn fewest_streaming_steps(&self) -> usize {
+        let windowed = self.candidates.iter().filter(|(candidate, _)| candidate.places > 1);
+        windowed.filter_map(|(_, ways)| ways.iter().map(|&(_, steps)| steps).min()).max().unwrap_or(1)
+    }
+
+    /// A guess at the cells of the layers that can fold, if none does.
     pub fn unrolled_cells(&self) -> usize {
-        self.layers.layers.iter().map(|layer| layer.unrolled_cells).sum()
+        self.candidates.iter().map(|(candidate, _)| candidate.unrolled_cells()).sum()
     }
 
-    fn menu(&self, layer: &Layer, steps: usize) -> impl Iterator<Item = (Shape, Cost)> {
-        self.menus[&layer.signals[0]].iter().copied().filter(move |(shape, _)| shape.steps() <= steps)
+    /// The cells of the neurons that can never fold, by a quick compilation.
+    pub fn unfoldable_cells(&self) -> usize {
+        let schedule = Schedule::new(
+            &self.network,
+            &self.depths,
+            &self.candidates.iter().map(|(candidate, _)| candidate).collect_vec(),
+        );
+        let quick = Options { effort: Effort::Low, ..Options::default() };
+        let (mut is_read, stages) = (vec![false; self.network.layers.len()], &schedule.stages);
+        let sources = stages.iter().flat_map(|stage| {
+            let mapped =
+                stage.candidate.into_iter().flat_map(|candidate| &candidate.maps).flat_map(|map| &map.windows.inputs);
+            stage.reads.iter().chain(mapped).map(|read| read.signal)
+        });
+        sources.chain(self.network.outputs.iter().copied()).for_each(|id| is_read[id.0] = true);
+        // A stage that is past a limit is reported by the design that needs it.
+        let cells = |stage: &Stage| {
+            Some(Kernel::of_layers(&self.network, &stage.signals, |id| is_read[id.0], &quick).ok()?.kernel.cost.cells)
+        };
+        stages.iter().filter(|stage| stage.candidate.is_none()).filter_map(cells).sum()
+    }
+
+    fn ways(&self, at: usize, steps: usize) -> impl Iterator<Item = Way> {
+        let (candidate, ways) = &self.candidates[at];
+        ways.iter().filter(move |way| way.1 <= steps).map(move |(way, _)| way.paced(&self.network, candidate, steps))
     }
 
     /// The smallest plan within the limits. A layer stays unrolled where that is smaller.
     pub fn plan(&self, limits: Limits) -> Plan<'_> {
-        let pays = |layer: &&Layer| {
-            let reads_inputs =
-                layer.operands.reads().iter().all(|read| self.layers.spec.signal(read.signal).as_neuron().is_none());
-            // Unrolled, it would need serial inputs gathered in a register; folded, they can wait in RAM.
-            let gathering = if limits.serial && reads_inputs { layer.columns() * layer.operand_bits } else { 0 };
-            let mut menu =
-                self.menu(layer, limits.steps).filter(|(shape, _)| shape.feed != Feed::Buffer || gathering > 0);
-            menu.any(|(shape, cost)| {
-                (cost + shape.gathering_cost(layer)).at(Price::USUAL) < layer.unrolled_cells + gathering
-            })
-        };
-        self.fold(&self.layers.layers.iter().filter(pays).collect_vec(), limits)
+        let mut flows = vec![Flow::AllAtOnce; self.network.layers.len()];
+        if limits.serial {
+            self.network.inputs.iter().for_each(|id| flows[id.0] = Flow::Lanes(1));
+        }
+        let mut folded = Vec::new();
+        for (at, (candidate, _)) in self.candidates.iter().enumerate() {
+            let plumbing = Plumbing { network: &self.network, family: self.family, flow: |id: SignalId| flows[id.0] };
+            let reads = || candidate.signals.iter().flat_map(|&id| self.network[id].op.reads());
+            let is_streamed = reads().all(|read| read.age == 0 && flows[read.signal.0] == Flow::Lanes(1));
+            let ways = self.ways(at, limits.steps).filter(|way| way.inputs() != Inputs::OneByOne || is_streamed);
+            let priced = plumbing.price(candidate, reads(), ways);
+            // Unless it feeds a stream, what it makes must be gathered in the end.
+            let gathering =
+                if candidate.places == 1 { candidate.channels * candidate.output.bits() as usize } else { 0 };
+            let Some(&(_, cost, flow)) = priced.iter().min_by_key(|(_, cost, _)| cost.at(Price::USUAL)) else {
+                continue;
+            };
+            if cost.at(Price::USUAL) + gathering
+                < candidate.unrolled_cells() + plumbing.all_at_once(reads()).at(Price::USUAL)
+            {
+                candidate.signals.iter().for_each(|id| flows[id.0] = flow);
+                folded.push(at);
+            }
+        }
+        self.fold(&folded, &flows, limits)
     }
 
-    /// The smallest plan that folds just these layers, each of which has a shape within the limits.
-    pub fn fold<'a>(&'a self, folded: &[&'a Layer], limits: Limits) -> Plan<'a> {
-        let schedule = Schedule::new(&self.layers.spec, folded);
-        let unrolled = self.unrolled_cells() - folded.iter().map(|layer| layer.unrolled_cells).sum::<usize>();
-        let last_uses = schedule.last_uses(|_| false);
-        let carried =
-            last_uses.iter().map(|(&element, last)| schedule.bits([element]) * (last - schedule.born(element.signal)));
-        let start = Partial { cost: Cost::cells(unrolled + carried.sum::<usize>()), shape: None, before: 0 };
+    /// The smallest plan that folds just these candidates, by dynamic programming along the stages. `flows` stand in for
+    /// those of all but the stage just before.
+    pub(crate) fn fold(&self, folded: &[usize], flows: &[Flow], limits: Limits) -> Plan<'_> {
+        let candidates = folded.iter().map(|&at| &self.candidates[at].0).collect_vec();
+        let schedule = Schedule::new(&self.network, &self.depths, &candidates);
+        let unrolled =
+            self.unrolled_cells() - candidates.iter().map(|candidate| candidate.unrolled_cells()).sum::<usize>();
+        let outputs = self.network.outputs.iter().flat_map(|&id| self.network.elements(id));
+        let gathered = schedule.bits(outputs.filter(|read| flows[read.signal.0] != Flow::AllAtOnce));
+        let flow = if limits.serial { Flow::Lanes(1) } else { Flow::AllAtOnce };
+        let mut fronts = vec![vec![Partial {
+            cost: Cost::cells(unrolled + gathered + waiting_bits(&schedule)),
+            way: None,
+            flow,
+            before: 0,
+        }]];
 
-        let mut fronts = vec![vec![start]];
         for (at, stage) in schedule.stages.iter().enumerate() {
-            let can_buffer = schedule.can_buffer(at);
-            let arriving = schedule.stream(at);
-            let is_gathered = if at == 0 { limits.serial } else { !arriving.is_empty() };
-            let gathering = Cost::cells(if is_gathered { schedule.bits(arriving) } else { 0 });
-            let choices = match stage.layer {
-                None => vec![(None, gathering)],
-                Some(layer) => {
-                    let (buffered, others): (Vec<_>, Vec<_>) =
-                        self.menu(layer, limits.steps).partition(|(shape, _)| shape.feed == Feed::Buffer);
-                    let others = others.into_iter().map(|(shape, cost)| (Some(shape), cost + gathering)).collect();
-                    let buffered =
-                        buffered.into_iter().filter(|_| can_buffer).map(|(shape, cost)| (Some(shape), cost)).collect();
-                    [others, buffered].into_iter().flat_map(|choices| best(choices, |choice| *choice, limits)).collect()
-                }
-            };
-            let extend = |((before, partial), &(shape, cost)): ((usize, &Partial), &(Option<Shape>, Cost))| {
-                let streams = if at == 0 { limits.serial } else { is_single(partial.shape) };
-                (streams || shape.is_none_or(|shape| shape.feed != Feed::Buffer)).then(|| Partial {
-                    cost: partial.cost + cost,
-                    shape,
+            let index =
+                stage.candidate.and_then(|own| folded.iter().find(|&&at| std::ptr::eq(&self.candidates[at].0, own)));
+            let mut extended = Vec::new();
+            for (flow, partials) in &fronts[at].iter().enumerate().chunk_by(|(_, partial)| partial.flow) {
+                let flow_of = |id: SignalId| if schedule.maker(id) == at.checked_sub(1) { flow } else { flows[id.0] };
+                let plumbing = Plumbing { network: &self.network, family: self.family, flow: flow_of };
+                let reads = stage.reads.iter().copied();
+                let choices = match stage.candidate.zip(index) {
+                    None => {
+                        vec![Partial { cost: plumbing.all_at_once(reads), way: None, flow: Flow::AllAtOnce, before: 0 }]
+                    }
+                    Some((candidate, &index)) => {
+                        let can_buffer = flow == Flow::Lanes(1) && schedule.can_buffer(at);
+                        let ways =
+                            self.ways(index, limits.steps).filter(|way| way.inputs() != Inputs::OneByOne || can_buffer);
+                        let choice = |(way, cost, flow)| Partial { cost, way: Some(way), flow, before: 0 };
+                        best(plumbing.price(candidate, reads, ways).into_iter().map(choice).collect(), limits)
+                    }
+                };
+                let extend = |((before, partial), choice): ((usize, &Partial), &Partial)| Partial {
+                    cost: partial.cost + choice.cost,
                     before,
-                })
-            };
-            let extended = fronts[at].iter().enumerate().cartesian_product(&choices).filter_map(extend).collect();
-            fronts.push(best(extended, |partial| (partial.shape, partial.cost), limits));
+                    ..*choice
+                };
+                extended.extend(partials.collect_vec().into_iter().cartesian_product(&choices).map(extend));
+            }
+            fronts.push(best(extended, limits));
         }
 
-        let rank =
-            |partial: &&Partial| if limits.spend_rams { partial.cost.cells } else { partial.cost.at(Price::USUAL) };
-        let mut partial = *fronts
-            .last()
-            .into_iter()
-            .flatten()
-            .min_by_key(rank)
-            .expect("a register and tables in logic are always possible");
-        let guess = partial.cost;
-        let mut shapes = Vec::new();
+        let rank = |partial: &&Partial| {
+            let excess = limits.rams.map_or(0, |most| partial.cost.rams.saturating_sub(most));
+            (excess, if limits.spend_rams { partial.cost.cells } else { partial.cost.at(Price::USUAL) })
+        };
+        let mut partial = *fronts.last().into_iter().flatten().min_by_key(rank).expect("each stage has a way");
+        let (guess, mut ways) = (partial.cost, Vec::new());
         for front in fronts.iter().rev().skip(1) {
-            shapes.push(partial.shape);
+            ways.push(partial.way);
             partial = front[partial.before];
         }
-        shapes.reverse();
-        Plan { schedule, shapes, guess }
+        ways.reverse();
+        Plan { schedule, ways, guess }
     }
 }
 
-/// Whether the stage gives its values one by one.
-fn is_single(shape: Option<Shape>) -> bool {
-    shape.is_some_and(|shape| shape.lanes == 1)
+/// The bits that skip a stage, and so wait in a queue.
+fn waiting_bits(schedule: &Schedule) -> usize {
+    let mut depths: Vec<usize> = Vec::new();
+    let depth_of =
+        |depths: &[usize], read: &Ref| schedule.maker(read.signal).and_then(|at| depths.get(at).copied()).unwrap_or(0);
+    let outputs = schedule.network.outputs.iter().flat_map(|&id| schedule.network.elements(id)).collect();
+    let mut bits = 0;
+    for reads in schedule.stages.iter().map(|stage| &stage.reads).chain([&outputs]) {
+        let depth = reads.iter().map(|read| depth_of(&depths, read)).max().unwrap_or(0);
+        bits += schedule.bits(reads.iter().filter(|read| read.age == 0 && depth_of(&depths, read) < depth).copied());
+        depths.push(depth + 1);
+    }
+    bits
 }
 
-/// Keeps what may be part of the best plan: under a limit on RAMs, the fewest cells for each number of them.
-fn best<T>(mut items: Vec<T>, describe: impl Fn(&T) -> (Option<Shape>, Cost), limits: Limits) -> Vec<T> {
-    let key = |item: &T| {
-        let (shape, cost) = describe(item);
-        let (rams, cells) = if limits.rams.is_some() { (cost.rams, cost.cells) } else { (0, cost.at(Price::USUAL)) };
-        (is_single(shape), rams, cells, shape.map(|shape| shape.steps()))
+/// Keeps what may be part of the best plan: for each flow and, under a limit on RAMs, each number of them, the fewest
+/// cells. Past the limit only the fewest RAMs are kept, so that a refusal can say how many are needed.
+fn best(mut partials: Vec<Partial>, limits: Limits) -> Vec<Partial> {
+    let key = |partial: &Partial| match limits.rams {
+        Some(_) => (partial.flow, partial.cost.rams, partial.cost.cells),
+        None => (partial.flow, 0, partial.cost.at(Price::USUAL)),
     };
-    items.retain(|item| limits.rams.is_none_or(|most| key(item).1 <= most));
-    items.sort_by_key(key);
-    items.dedup_by(|later, kept| key(later).0 == key(kept).0 && key(later).2 >= key(kept).2);
-    items
+    partials.sort_by_key(key);
+    partials.dedup_by(|later, kept| {
+        later.flow == kept.flow
+            && (key(later).2 >= key(kept).2 || limits.rams.is_some_and(|most| later.cost.rams > most))
+    });
+    partials
 }

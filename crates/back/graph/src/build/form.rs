@@ -45,6 +45,13 @@ impl Form {
         Form { terms, gain, offset }
     }
 
+    /// `Σ weight * value`.
+    pub fn dot<'a>(weights: impl IntoIterator<Item = &'a Int>, values: impl IntoIterator<Item = &'a Form>) -> Form {
+        let parts = weights.into_iter().zip(values).filter(|(weight, _)| !weight.is_zero());
+        let parts = parts.map(|(weight, value)| (number(weight), value)).collect_vec();
+        Form::weighted(parts.iter().map(|(weight, value)| (weight, *value)))
+    }
+
     pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Form>) -> Form {
         let one = Number::ONE;
         Form::weighted(parts.into_iter().map(|form| (&one, form)))

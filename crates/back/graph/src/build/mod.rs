@@ -3,7 +3,9 @@
 mod choose;
 mod compare;
 mod form;
+mod ports;
 mod quantise;
+mod respond;
 
 use nngen_spec::{Int, Number, SignalId};
 use rustc_hash::FxHashMap;
@@ -14,10 +16,16 @@ use crate::math::{denominator, number, signed_digits, size};
 use crate::{Graph, Node, NodeId, Op};
 
 pub struct Builder {
-    pub graph: Graph,
+    pub(crate) graph: Graph,
     /// The element of the spec that new nodes are for.
-    pub origin: (SignalId, usize),
+    pub(crate) origin: (SignalId, usize),
     known: FxHashMap<Op, NodeId>,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Builder {

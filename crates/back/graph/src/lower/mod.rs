@@ -1,174 +1,144 @@
-//! From a spec to a graph, one neuron at a time.
+//! From layers to a graph, one layer at a time.
 
 mod discrete;
-mod finish;
-mod layers;
+mod limits;
+mod products;
 mod signals;
+mod sums;
 mod tally;
 
-use itertools::{Itertools, izip};
-use nngen_spec::{Int, Neuron, SignalId, Source, Spec, Sums, Term};
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use nngen_layers::{Network, Op, Range};
+use nngen_spec::{Number, Ref, SignalId, Type};
 
+pub use self::limits::check_bits;
+pub use self::signals::Detail;
 use self::signals::Signals;
 use crate::build::{Builder, Form};
-use crate::{Error, Excess, Graph};
+use crate::math::number;
+use crate::{Error, Excess, Graph, Signal};
 
-/// Multiplying out sums may take this many steps for each term that it replaces, which keeps lowering linear.
-const INLINING_EFFORT: usize = 64;
-
-/// The bits that a circuit may read: of its inputs, and of the past of any signal.
-const MOST_BITS: usize = 5_000_000;
-
-/// The taps of all windows, each of which takes an adder or a comparator.
-const MOST_PRODUCTS: usize = 2_000_000;
-
-/// The graph that computes exactly what the spec says.
-pub fn lower(spec: &Spec) -> Result<Graph, Error> {
-    let mut lowering = Lowering { builder: Builder::new(), signals: Signals::new(spec) };
-    let order = lowering.signals.order();
-    check_products(spec, &order)?;
-    check_bits(spec, &order)?;
-    for id in order {
-        let signal = spec.signal(id);
-        lowering.builder.origin = (id, 0);
-        let values = match &signal.source {
-            Source::Input { ty, .. } => signals::input(&mut lowering.builder, *ty, signal.initial.len()),
-            Source::Neuron { neuron, .. } => {
-                lowering.neuron(neuron).map_err(|excess| Error { signal: signal.name.clone(), excess })?
-            }
-        };
-        lowering.signals.define(&mut lowering.builder, id, values);
+/// The graph that computes exactly what the network does. Its signals are the network's layers.
+pub fn lower(network: &Network, detail: Detail) -> Result<Graph, Error> {
+    check_bits(network)?;
+    let layers = network.needed();
+    let mut lowering = Lowering::new(network, &layers, &network.outputs, detail)?;
+    lowering.layers(&layers)?;
+    let Lowering { mut builder, signals, .. } = lowering;
+    for &id in &network.outputs {
+        builder.origin = (id, 0);
+        let wires = builder.wires(signals.shared(id), network[id].ty == Type::Bipolar);
+        builder.graph.outputs.push((id, wires));
     }
-    let Lowering { mut builder, signals } = lowering;
-    builder.graph.outputs = spec.outputs.iter().map(|&id| (id, signals.wires(&mut builder, id))).collect();
+    builder.graph.inputs.clone_from(&network.inputs);
     builder.graph.values = signals.into_values();
-    builder.graph.prune();
-    Ok(builder.graph)
+    Ok(builder.finish())
 }
 
-fn check_products(spec: &Spec, needed: &[SignalId]) -> Result<(), Error> {
-    let mut products = 0;
-    for signal in needed.iter().map(|&id| spec.signal(id)) {
-        products += signal.as_neuron().map_or(0, Neuron::window_products);
-        if products > MOST_PRODUCTS {
-            return Err(Error { signal: signal.name.clone(), excess: Excess::Products { limit: MOST_PRODUCTS } });
-        }
+/// The graph of some layers, and the elements on each of its inputs: one port for each other layer and age that they read.
+pub fn lower_part(
+    network: &Network,
+    layers: &[SignalId],
+    outputs: &[SignalId],
+    detail: Detail,
+) -> Result<(Graph, Vec<Vec<Ref>>), Error> {
+    let mut is_inside = vec![false; network.layers.len()];
+    layers.iter().for_each(|id| is_inside[id.0] = true);
+    let layers = network.order.iter().copied().filter(|id| is_inside[id.0]).collect_vec();
+    let mut lowering = Lowering::new(network, &layers, outputs, detail)?;
+    let outside = layers.iter().flat_map(|&id| network[id].op.reads()).filter(|read| !is_inside[read.signal.0]);
+    let outside = outside
+        .map(|read| Ref { inverted: false, ..read })
+        .sorted_by_key(|read| (read.signal, read.age, read.index))
+        .dedup();
+    let ports = outside
+        .collect_vec()
+        .chunk_by(|a, b| (a.signal, a.age) == (b.signal, b.age))
+        .map(<[Ref]>::to_vec)
+        .collect_vec();
+    for reads in &ports {
+        let (layer, age) = (&network[reads[0].signal], reads[0].age);
+        let name = if age == 0 { layer.name.clone() } else { format!("{}_prev_{age}", layer.name) };
+        let values =
+            lowering.builder.input(&name, layer.ty, &reads.iter().map(|&read| network.range(read)).collect_vec());
+        lowering.signals.give(reads.iter().copied().zip(values));
     }
-    Ok(())
+    lowering.layers(&layers)?;
+    let Lowering { mut builder, signals, .. } = lowering;
+    for &id in outputs {
+        builder.origin = (id, 0);
+        builder.output(signals.shared(id), network[id].ty == Type::Bipolar);
+    }
+    Ok((builder.finish(), ports))
 }
 
-/// Each of these values takes a node, so too many are refused before any is made.
-fn check_bits(spec: &Spec, needed: &[SignalId]) -> Result<(), Error> {
-    let mut ages = vec![FxHashMap::default(); spec.signals.len()];
-    for read in needed.iter().filter_map(|&id| spec.signal(id).as_neuron()).flat_map(Neuron::refs) {
-        let age = ages[read.signal.0].entry(read.index).or_insert(0);
-        *age = read.age.max(*age);
-    }
-    let mut bits = 0;
-    for &id in needed {
-        let (signal, ages) = (spec.signal(id), &ages[id.0]);
-        let values = ages.values().sum::<usize>() + if signal.as_neuron().is_none() { ages.len() } else { 0 };
-        bits += values * spec.port_type(id).map_or(1, |ty| ty.bits() as usize);
-        if bits > MOST_BITS {
-            return Err(Error { signal: signal.name.clone(), excess: Excess::Bits { limit: MOST_BITS } });
-        }
-    }
-    Ok(())
+/// For each element of each layer, needed or not, the bounds that the graph proves on its value in the spec.
+pub fn ranges(network: &Network) -> Result<Vec<Vec<(Number, Number)>>, Error> {
+    check_bits(network)?;
+    let mut lowering = Lowering::new(network, &network.order, &[], Detail::Layers)?;
+    lowering.layers(&network.order)?;
+    let range = |id: SignalId, value: &Form| {
+        let (low, high) = lowering.builder.core_range(value);
+        (value.at(&low) * &network[id].unit, value.at(&high) * &network[id].unit)
+    };
+    Ok(network.ids().map(|id| lowering.signals.shared(id).iter().map(|value| range(id, value)).collect()).collect())
 }
 
 struct Lowering<'a> {
+    network: &'a Network,
     builder: Builder,
     signals: Signals<'a>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(network: &'a Network, layers: &[SignalId], outputs: &[SignalId], detail: Detail) -> Result<Self, Error> {
+        limits::check_products(network, layers)?;
+        let mut builder = Builder::new();
+        let signal = |layer: &nngen_layers::Layer| Signal {
+            name: layer.name.clone(),
+            kind: layer.kind.clone(),
+            is_vector: layer.is_vector,
+            len: layer.len(),
+            ty: layer.ty,
+        };
+        builder.graph.signals = network.layers.iter().map(signal).collect();
+        Ok(Self { network, builder, signals: Signals::new(network, outputs, detail) })
+    }
+
+    fn layers(&mut self, layers: &[SignalId]) -> Result<(), Error> {
+        for &id in layers {
+            self.builder.origin = (id, 0);
+            let values = self.layer(id).map_err(|excess| Error { signal: self.network[id].name.clone(), excess })?;
+            self.signals.define(&mut self.builder, id, values);
+        }
+        Ok(())
+    }
+
     /// The value of each element.
-    fn neuron(&mut self, neuron: &Neuron) -> Result<Vec<Form>, Excess> {
-        let Lowering { builder, signals } = self;
-        Ok(match neuron {
-            Neuron::Tlu(tlu) => {
-                let sums = self.sums(&tlu.sums);
-                self.builder.each_row(izip!(sums, &tlu.threshold), |builder, _, (sum, threshold)| {
-                    let fired = builder.fires(&sum, tlu.fires, threshold);
-                    Ok(if tlu.bipolar { signals::bipolar(fired) } else { fired })
-                })?
-            }
-            Neuron::McCullochPitts(cell) => {
-                let excitation = Form::sum(&signals.read(builder, &cell.excitatory));
-                let mut needed = signals.read(builder, &cell.inhibitory).into_iter().map(Form::inverted).collect_vec();
-                needed.push(builder.at_least(&excitation, &cell.threshold));
+    fn layer(&mut self, id: SignalId) -> Result<Vec<Form>, Excess> {
+        let Lowering { builder, signals, network } = self;
+        let layer = &network[id];
+        Ok(match &layer.op {
+            Op::Input => builder.input_elements(std::iter::repeat_n(Range::of(layer.ty), layer.len())),
+            Op::Weighted(weighted) => sums::weighted(builder, signals, weighted)?,
+            Op::Products(terms) => vec![products::lower(builder, signals, terms)?],
+            Op::Pool(pool) => sums::pool(builder, signals, pool)?,
+            Op::Add(add) => sums::add(builder, signals, add)?,
+            Op::Gate(gate) => {
+                let excitation = Form::sum(&signals.read(builder, &gate.excitatory));
+                let mut needed = signals.read(builder, &gate.inhibitory).into_iter().map(Form::inverted).collect_vec();
+                needed.push(builder.at_least(&excitation, &gate.threshold));
                 vec![builder.all(&needed)]
             }
-            Neuron::KobylarzBradley(cell) => {
-                let sum = self.polynomial(&cell.terms);
-                vec![self.builder.fires(&sum, cell.fires, &cell.threshold)]
+            Op::Discrete(neurons) => {
+                let inputs = signals.read(builder, &neurons.inputs);
+                discrete::lower(builder, neurons, &inputs)?
             }
-            Neuron::Score(score) => self.each_element(1, &score.finish, |this, _| this.polynomial(&score.terms))?,
-            Neuron::Conv(conv) => {
-                self.each_element(neuron.rows(), &conv.finish, |this, at| this.affine(conv.sum(at)))?
-            }
-            Neuron::Pool(pool) => self.each_element(neuron.rows(), &pool.finish, |this, at| this.pooled(pool, at))?,
-            Neuron::Add(add) => self.each_element(neuron.rows(), &add.finish, |this, at| this.added(add, at))?,
-            Neuron::Discrete(layer) => {
-                let inputs = signals.read(builder, &layer.inputs);
-                discrete::lower(builder, layer, &inputs)?
-            }
-            Neuron::Dense(layer) => {
-                let sums = self.sums(&layer.sums);
-                self.each_element(sums.len(), &layer.finish, |_, row| sums[row].clone())?
-            }
-            Neuron::Argmax(scores) => {
-                let scores = signals.read_open(builder, scores);
-                vec![builder.argmax(&scores)]
+            Op::Argmax(scores) => {
+                let values = signals.read_open(builder, &scores.iter().map(|(score, _)| *score).collect_vec());
+                let scores = values.into_iter().zip(scores).map(|(value, (_, factor))| value.times(&number(factor)));
+                vec![builder.argmax(&scores.collect_vec())]
             }
         })
-    }
-
-    fn polynomial(&mut self, terms: &[Term]) -> Form {
-        let products = terms.iter().map(|term| {
-            let bits = self.signals.read(&mut self.builder, &term.bits);
-            self.builder.all(&bits)
-        });
-        let products = products.collect_vec();
-        Form::weighted(terms.iter().map(|term| &term.weight).zip(&products))
-    }
-
-    /// Each row's sum. Sums among the inputs are multiplied out if that leaves fewer bits to add.
-    fn sums(&mut self, sums: &Sums) -> Vec<Form> {
-        let rows = |inputs: &[Form]| {
-            let rows = izip!(&sums.weights, &sums.bias);
-            rows.map(|(row, bias)| Form::weighted(izip!(row, inputs)).plus(bias)).collect_vec()
-        };
-        let apart = rows(&self.signals.read(&mut self.builder, &sums.inputs));
-        let open = self.signals.read_open(&mut self.builder, &sums.inputs);
-        let inner = open.iter().filter(|input| input.terms.len() > 1).collect_vec();
-        let inner_terms: usize = inner.iter().map(|input| input.terms.len()).sum();
-        let direct_terms = open.len() * apart.len();
-        if inner.is_empty() || inner_terms * apart.len() > INLINING_EFFORT * (direct_terms + inner_terms) {
-            return apart;
-        }
-        let inlined = rows(&open);
-        let bits = |form: &Form| self.builder.bits_to_add(form, &Int::ONE);
-        let before: usize = apart.iter().chain(inner.into_iter().unique()).map(bits).sum();
-        let after: usize = inlined.iter().map(bits).sum();
-        // Without a margin for long sums, a chain of them would copy its ever longer total at each link.
-        let margin = if inner_terms > INLINING_EFFORT * direct_terms { before / 4 } else { 0 };
-        if after + margin < before { inlined } else { apart }
-    }
-}
-
-impl Builder {
-    /// Lowers each row of a layer, so that its nodes carry its index.
-    fn each_row<T>(
-        &mut self,
-        rows: impl IntoIterator<Item = T>,
-        mut lower: impl FnMut(&mut Builder, usize, T) -> Result<Form, Excess>,
-    ) -> Result<Vec<Form>, Excess> {
-        let rows = rows.into_iter().enumerate().map(|(index, row)| {
-            self.origin.1 = index;
-            lower(self, index, row)
-        });
-        rows.collect()
     }
 }

@@ -1,24 +1,33 @@
-//! The values of the spec's signals, now and in the past.
+//! The values of the layers, now and in the past.
 
-use itertools::Itertools;
-use nngen_spec::{Number, Ref, SignalId, Source, Spec, Type};
+use nngen_layers::{Network, Op as LayerOp, Provenance};
+use nngen_spec::{Ref, SignalId, Type};
 use rustc_hash::FxHashMap;
 
 use crate::build::{Builder, Form};
-use crate::math::ratio;
-use crate::{NodeId, Op, Value, components};
+use crate::math::number;
+use crate::{NodeId, Op, Value};
+
+/// How much of the layers shows in the graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// A sum may be merged into the layer that reads it, where that is smaller.
+    Merged,
+    /// Every layer's values are nodes.
+    Layers,
+}
 
 pub struct Signals<'a> {
-    spec: &'a Spec,
-    /// The signals that each signal reads, at any age.
-    reads: Vec<Vec<usize>>,
-    /// How many neurons read each signal.
-    readers: Vec<usize>,
+    network: &'a Network,
     is_output: Vec<bool>,
-    /// Each element as it was worked out, with its sum still open; empty until the signal is defined.
+    /// Whether each layer's sums may be merged into their reader.
+    may_merge: Vec<bool>,
+    /// Each element as it was worked out, with its sum still open; empty until the layer is defined.
     open: Vec<Vec<Form>>,
     /// Each element with at most one term.
     shared: Vec<Vec<Form>>,
+    /// What comes from outside the graph, at any age.
+    given: FxHashMap<Ref, Form>,
     /// An element 1, 2, ... samples ago.
     past: FxHashMap<(SignalId, usize), Vec<Form>>,
     /// The registers that close a loop and wait for their operand.
@@ -26,26 +35,19 @@ pub struct Signals<'a> {
 }
 
 impl<'a> Signals<'a> {
-    pub fn new(spec: &'a Spec) -> Self {
-        let count = spec.signals.len();
-        let reads = spec.signals.iter().map(|signal| match &signal.source {
-            Source::Input { .. } => Vec::new(),
-            Source::Neuron { neuron, .. } => neuron.refs().map(|read| read.signal.0).unique().collect(),
-        });
-        let reads = reads.collect_vec();
+    pub fn new(network: &'a Network, outputs: &[SignalId], detail: Detail) -> Self {
+        let count = network.layers.len();
         let (mut readers, mut is_output) = (vec![0; count], vec![false; count]);
-        reads.iter().flatten().for_each(|&read| readers[read] += 1);
-        spec.outputs.iter().for_each(|output| is_output[output.0] = true);
-        let (open, shared) = (vec![Vec::new(); count], vec![Vec::new(); count]);
-        Signals { spec, reads, readers, is_output, open, shared, past: <_>::default(), waiting: <_>::default() }
+        network.sources().iter().flatten().for_each(|&read| readers[read] += 1);
+        outputs.iter().for_each(|output| is_output[output.0] = true);
+        let may_merge = (0..count).map(|at| detail == Detail::Merged && readers[at] == 1 && !is_output[at]).collect();
+        let (open, shared, (given, past, waiting)) =
+            (vec![Vec::new(); count], vec![Vec::new(); count], Default::default());
+        Signals { network, is_output, may_merge, open, shared, given, past, waiting }
     }
 
-    /// The signals that some output depends on. Each comes after those it reads, even through `prev` unless in a loop.
-    pub fn order(&self) -> Vec<SignalId> {
-        let needed = self.spec.needed();
-        let component = components(&self.reads);
-        let neurons = self.spec.order().iter().sorted_by_key(|id| component[id.0]);
-        self.spec.inputs().iter().chain(neurons).copied().filter(|id| needed[id.0]).collect()
+    pub fn give(&mut self, values: impl Iterator<Item = (Ref, Form)>) {
+        self.given.extend(values);
     }
 
     pub fn define(&mut self, builder: &mut Builder, id: SignalId, values: Vec<Form>) {
@@ -55,7 +57,7 @@ impl<'a> Signals<'a> {
             let is_port = self.is_output[id.0] && value.terms.len() > 1;
             self.shared[id.0].push(if is_port { Form::of(builder.node(value)) } else { builder.share(value) });
             if let Some(register) = self.waiting.remove(&(id, index)) {
-                let wire = builder.node(&self.to_wire(id, value.clone()));
+                let wire = builder.node(&value.clone().on_wire(self.is_bipolar(id)));
                 if let Op::Delay { value, .. } = &mut builder.graph.nodes[register.index()].op {
                     *value = wire;
                 }
@@ -64,24 +66,27 @@ impl<'a> Signals<'a> {
         self.open[id.0] = values;
     }
 
-    /// The node on the wires of each element.
-    pub fn wires(&self, builder: &mut Builder, id: SignalId) -> Vec<NodeId> {
-        let wires = self.shared[id.0].iter().enumerate().map(|(index, value)| {
-            builder.origin = (id, index);
-            builder.node(&self.to_wire(id, value.clone()))
-        });
-        wires.collect()
+    pub fn shared(&self, id: SignalId) -> &[Form] {
+        &self.shared[id.0]
     }
 
+    /// The values of the spec's neurons, and the past of its signals, in the spec's own units.
     pub fn into_values(self) -> Vec<Value> {
-        let neurons = self.spec.ids().zip(self.open).filter(|(id, _)| self.spec.signal(*id).as_neuron().is_some());
-        let now = neurons.flat_map(|(id, forms)| self.spec.elements(id).into_iter().zip(forms));
+        let network = self.network;
+        let neurons = network.ids().zip(self.open).filter(|(id, _)| network[*id].op != LayerOp::Input);
+        let now = neurons.flat_map(|(id, forms)| network.elements(id).zip(forms));
         let past = self
             .past
             .into_iter()
             .flat_map(|((id, index), forms)| (1..).map(move |age| Ref { age, ..Ref::now(id, index) }).zip(forms));
-        let value = |(element, Form { terms, gain, offset })| Value { element, terms, gain, offset };
-        now.chain(past).map(value).collect()
+        let value = |(element, form): (Ref, Form)| {
+            let Form { terms, gain, offset } = form.times(&network[element.signal].unit);
+            Value { element, terms, gain, offset }
+        };
+        now.chain(past)
+            .filter(|(element, _)| network[element.signal].provenance != Provenance::Compiler)
+            .map(value)
+            .collect()
     }
 
     /// Values with at most one term.
@@ -96,10 +101,11 @@ impl<'a> Signals<'a> {
 
     fn value(&mut self, builder: &mut Builder, reference: &Ref, open: bool) -> Form {
         let &Ref { signal, index, age, inverted } = reference;
-        let value = match age {
-            0 if open && self.readers[signal.0] == 1 && !self.is_output[signal.0] => self.open[signal.0][index].clone(),
-            0 => self.shared[signal.0][index].clone(),
-            _ => self.past_value(builder, signal, index, age),
+        let value = match (self.given.get(&Ref { inverted: false, ..*reference }), age) {
+            (Some(given), _) => given.clone(),
+            (None, 0) if open && self.may_merge[signal.0] => self.open[signal.0][index].clone(),
+            (None, 0) => self.shared[signal.0][index].clone(),
+            (None, _) => self.past_value(builder, signal, index, age),
         };
         if inverted { value.inverted() } else { value }
     }
@@ -109,7 +115,7 @@ impl<'a> Signals<'a> {
         let mut past = self.past.remove(&(signal, index)).unwrap_or_default();
         while past.len() < age {
             past.push(match past.last().or(self.shared[signal.0].get(index)) {
-                Some(newer) => builder.delay(newer, &self.spec.signal(signal).initial[index]),
+                Some(newer) => builder.delay(newer, &number(&self.network[signal].initial[index])),
                 None => self.close_loop(builder, signal, index),
             });
         }
@@ -119,40 +125,19 @@ impl<'a> Signals<'a> {
         value
     }
 
-    /// The last value of a signal that is not defined yet.
+    /// The last value of a layer that is not defined yet.
     fn close_loop(&mut self, builder: &mut Builder, signal: SignalId, index: usize) -> Form {
-        let (low, high) = self.spec.range(signal, index);
-        if low == high {
-            return Form::constant(low);
+        let (layer, range) = (&self.network[signal], self.network.range(Ref { age: 1, ..Ref::now(signal, index) }));
+        if range.low == range.high {
+            return Form::constant(range.low);
         }
-        let initial = self.spec.signal(signal).initial[index].clone();
-        let [low, high, initial] = [low, high, initial].map(|n| self.to_wire(signal, Form::constant(n)).offset.floor());
+        let [low, high, initial] = [&range.low, &range.high, &layer.initial[index]].map(|value| layer.on_wires(value));
         let register = builder.fresh(Op::Delay { value: NodeId(0), initial }, low, high);
         self.waiting.insert((signal, index), register);
-        if self.is_bipolar(signal) { bipolar(Form::of(register)) } else { Form::of(register) }
+        if self.is_bipolar(signal) { Form::of(register).bipolar() } else { Form::of(register) }
     }
 
     fn is_bipolar(&self, id: SignalId) -> bool {
-        self.spec.port_type(id) == Some(Type::Bipolar)
+        self.network[id].ty == Type::Bipolar
     }
-
-    fn to_wire(&self, id: SignalId, value: Form) -> Form {
-        if self.is_bipolar(id) { value.plus(&Number::ONE).times(&ratio(1, 2)) } else { value }
-    }
-}
-
-/// The elements of the input that is the builder's origin.
-pub fn input(builder: &mut Builder, ty: Type, length: usize) -> Vec<Form> {
-    let element = |index| {
-        builder.origin.1 = index;
-        let wires = if ty == Type::Bipolar { Type::BIT } else { ty };
-        let wire = Form::of(builder.fresh(Op::Input, wires.low(), wires.high()));
-        if ty == Type::Bipolar { bipolar(wire) } else { wire }
-    };
-    (0..length).map(element).collect()
-}
-
-/// -1 or +1 for a bit.
-pub fn bipolar(bit: Form) -> Form {
-    bit.times(&2.into()).plus(&Number::NEG_ONE)
 }

@@ -11,7 +11,11 @@ use itertools::Itertools;
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec, Type};
 
-use crate::{Evaluator, Graph, Op, lower};
+use crate::{Detail, Error, Evaluator, Graph, Op};
+
+fn lower(spec: &Spec) -> Result<Graph, Error> {
+    crate::lower(&nngen_layers::Network::of(spec), Detail::Merged)
+}
 
 fn parse(text: &str) -> Spec {
     nngen_spec::parse(text, Path::new("test.toml")).unwrap_or_else(|error| panic!("{error}\n{text}"))

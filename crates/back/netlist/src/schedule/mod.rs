@@ -33,7 +33,7 @@ impl<'a> Schedule<'a> {
                 }
             }
         }
-        let component = nngen_graph::components(&reads);
+        let component = nngen_layers::components(&reads);
         let nets = logic.nets().filter(|net| live[net.index()]).sorted_by_key(|net| component[net.index()]);
         let units: Vec<Vec<Net>> =
             nets.chunk_by(|net| component[net.index()]).into_iter().map(|(_, unit)| unit.collect()).collect();

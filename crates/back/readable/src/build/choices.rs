@@ -1,45 +1,41 @@
 //! Multiplexers: clamps, tables and tournaments.
 
 use itertools::Itertools;
-use nngen_graph::width;
+use nngen_rtl::{Expr, Type};
 use nngen_spec::Int;
 
 use super::gates::Relation;
 use super::{Builder, Range};
 use crate::cost::Cost;
-use crate::word::{Word, literal};
+use crate::word::{Word, type_of};
 
 /// A table of more steps than this is split in halves.
 const LONGEST_CHAIN: usize = 8;
 
 impl Builder<'_> {
     pub(super) fn select(&mut self, role: &str, condition: &Word, then: &Word, otherwise: &Word, range: Range) -> Word {
-        let width = width(&range.0, &range.1);
-        let expression = format!("{condition} ? {} : {}", then.resized(width), otherwise.resized(width));
-        self.wire(role, range, expression, Cost::gates(3, width))
+        let ty = type_of(&range.0, &range.1);
+        self.wire(role, range, condition.expr().select(then.to(ty), otherwise.to(ty)), Cost::gates(3, ty.width))
     }
 
     /// Drops low bits, and saturates at each end that the value can pass.
     pub(super) fn rescale(&mut self, value: &Word, shift: usize, (low, high): Range) -> Word {
-        let (width, signed) = (width(&low, &high), low < Int::ZERO);
-        let edge = |edge: &Int| literal(edge, value.width(), value.is_signed());
-        let (floor, ceiling) = (&low << shift, (&high + Int::ONE) << shift);
-        let below =
-            (value.low < floor).then(|| format!("{value} < {} ? {} : ", edge(&floor), literal(&low, width, signed)));
-        let above = (value.high >= ceiling)
-            .then(|| format!("{value} >= {} ? {} : ", edge(&ceiling), literal(&high, width, signed)));
-        let clamps = below.into_iter().chain(above).collect_vec();
+        let (ty, floor, ceiling) = (type_of(&low, &high), &low << shift, (&high + Int::ONE) << shift);
+        let above = (value.high >= ceiling).then(|| (value.expr().is_at_least(ceiling), &high));
+        let below = (value.low < floor).then(|| (value.expr().is_below(floor), &low));
+        let clamps = above.into_iter().chain(below).collect_vec();
         let tests = Cost::comparator(value.width(), value.width()).times(clamps.len());
-        let cost = tests.then(Cost::gates(1 + clamps.len(), width));
-        self.wire("level", (low, high), clamps.concat() + &value.bits(shift, width), cost)
+        let cost = tests.then(Cost::gates(1 + clamps.len(), ty.width));
+        let clamp = |within: Expr, (is_beyond, end): (Expr, &Int)| is_beyond.select(end.clone(), within);
+        let expression = clamps.into_iter().fold(value.shifted_right(shift, ty), clamp);
+        self.wire("level", (low, high), expression, cost)
     }
 
     pub(super) fn table(&mut self, value: &Word, base: &Int, steps: &[(Int, Int)], range: Range) -> Word {
-        let result = Word { wire: None, low: range.0.clone(), high: range.1.clone() };
-        let mut expression = String::new();
-        search(value, &result, base, steps, 1, &mut expression);
+        let ty = type_of(&range.0, &range.1);
+        let expression = search(&value.expr(), ty, base, steps);
         let cost = match value.width() {
-            ..=4 => Cost::gates(4, result.width()),
+            ..=4 => Cost::gates(4, ty.width),
             bits => Cost::comparator(bits, bits).times(steps.len()).then(Cost::gates(steps.len() + 1, 2)),
         };
         self.wire("level", range, expression, cost)
@@ -68,20 +64,16 @@ impl Builder<'_> {
     }
 }
 
-/// Writes a binary search for the step that the value is on, one step a line, from the highest.
-fn search(value: &Word, result: &Word, base: &Int, steps: &[(Int, Int)], depth: usize, text: &mut String) {
-    let line = format!("\n{}", "    ".repeat(depth));
-    let meets =
-        |threshold: &Int| format!("{line}{value} >= {} ?", literal(threshold, value.width(), value.is_signed()));
-    let gives = |level: &Int| literal(level, result.width(), result.is_signed());
+/// A binary search for the step that the value is on.
+fn search(value: &Expr, ty: Type, base: &Int, steps: &[(Int, Int)]) -> Expr {
+    let level = |level: &Int| Expr::constant(level.clone(), ty);
     if steps.len() <= LONGEST_CHAIN {
-        text.extend(steps.iter().rev().map(|(threshold, level)| format!("{} {} :", meets(threshold), gives(level))));
-        text.extend([line.clone(), gives(base)]);
-        return;
+        let step =
+            |lower, (threshold, result): &(Int, Int)| value.is_at_least(threshold.clone()).select(level(result), lower);
+        return steps.iter().fold(level(base), step);
     }
     let (lower, upper) = steps.split_at(steps.len() / 2);
-    text.extend([&meets(&upper[0].0), " ("]);
-    search(value, result, &upper[0].1, &upper[1..], depth + 1, text);
-    text.extend([&line, ") :"]);
-    search(value, result, base, lower, depth, text);
+    value
+        .is_at_least(upper[0].0.clone())
+        .select(search(value, ty, &upper[0].1, &upper[1..]), search(value, ty, base, lower))
 }

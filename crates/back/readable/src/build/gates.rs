@@ -1,12 +1,12 @@
 //! Gates and comparisons.
 
-use itertools::Itertools;
-use nngen_graph::{NodeId, Op, width};
+use nngen_graph::{NodeId, Op};
+use nngen_rtl::Expr;
 use nngen_spec::Int;
 
 use super::Builder;
 use crate::cost::Cost;
-use crate::word::Word;
+use crate::word::{Word, type_of};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Gate {
@@ -41,9 +41,9 @@ impl Builder<'_> {
             [] => Word::constant(!decides),
             [(bit, false)] => bit.clone(),
             _ => {
-                let mut operands =
-                    literals.iter().map(|(bit, inverted)| format!("{}{bit}", if *inverted { "~" } else { "" }));
-                let expression = operands.join(if decides { " | " } else { " & " });
+                let operands = literals.iter().map(|(bit, inverted)| bit.expr() ^ *inverted);
+                let expression =
+                    operands.reduce(|a, b| if decides { a | b } else { a & b }).expect("there are literals");
                 self.wire(role, (Int::ZERO, Int::ONE), expression, Cost::gates(literals.len(), 1))
             }
         }
@@ -88,19 +88,22 @@ impl Builder<'_> {
 }
 
 /// The expression and its cost, or the result if the ranges settle it.
-pub fn comparison(left: &Word, relation: Relation, right: &Word) -> Result<(String, Cost), bool> {
+pub fn comparison(left: &Word, relation: Relation, right: &Word) -> Result<(Expr, Cost), bool> {
     let (least, greatest) = (&left.low - &right.high, &left.high - &right.low);
-    let (operator, always, never) = match relation {
-        Relation::AtLeast => (">=", least >= Int::ZERO, greatest < Int::ZERO),
-        Relation::Above => (">", least > Int::ZERO, greatest <= Int::ZERO),
-        Relation::Equal => ("==", least.is_zero() && greatest.is_zero(), least > Int::ZERO || greatest < Int::ZERO),
+    let (always, never) = match relation {
+        Relation::AtLeast => (least >= Int::ZERO, greatest < Int::ZERO),
+        Relation::Above => (least > Int::ZERO, greatest <= Int::ZERO),
+        Relation::Equal => (least.is_zero() && greatest.is_zero(), least > Int::ZERO || greatest < Int::ZERO),
     };
     if always || never {
         return Err(always);
     }
-    let width = width((&left.low).min(&right.low), (&left.high).max(&right.high));
-    let signed = left.is_signed() || right.is_signed();
-    let bits = left.live_bits() + right.live_bits();
-    let cost = if relation == Relation::Equal { Cost::gates(bits, 1) } else { Cost::comparator(bits, width) };
-    Ok((format!("{} {operator} {}", left.cast(width, signed), right.cast(width, signed)), cost))
+    let (ty, bits) =
+        (type_of((&left.low).min(&right.low), (&left.high).max(&right.high)), left.live_bits() + right.live_bits());
+    let (left, right) = (left.to(ty), right.to(ty));
+    Ok(match relation {
+        Relation::AtLeast => (left.is_at_least(right), Cost::comparator(bits, ty.width)),
+        Relation::Above => (left.is_above(right), Cost::comparator(bits, ty.width)),
+        Relation::Equal => (left.equals(right), Cost::gates(bits, 1)),
+    })
 }

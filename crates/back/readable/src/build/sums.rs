@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-use nngen_graph::{signed_digits, width};
+use nngen_graph::signed_digits;
+use nngen_rtl::Expr;
 use nngen_spec::Int;
 
 use super::gates::Gate;
 use super::{Builder, Range, spelled};
+use crate::circuit::Formula;
 use crate::cost::Cost;
-use crate::word::{Word, literal};
-
-/// Verilator has no signed multiplication beyond this width.
-const WIDEST_SIGNED_PRODUCT: usize = 512;
+use crate::word::{Word, type_of};
 
 /// An operand of an adder tree.
 #[derive(Clone)]
@@ -57,12 +55,13 @@ impl Builder<'_> {
                 addends.extend(group);
                 continue;
             }
-            let role = format!("by_{}", spelled(&weight));
-            let group = self.reduce(&role, group);
-            let total = self.add(&role, group);
+            let (role, is_shared) = (format!("weight_{}", spelled(&weight)), group.len() == 1);
+            let group = self.reduce(&format!("{role}_part"), group);
+            let total = self.add(&format!("{role}_inputs"), group);
+            let role = (!is_shared).then(|| format!("{role}_term"));
             addends.push(match signed_digits(&weight)[..] {
                 [(shift, _)] => Addend { shift, ..total },
-                _ => Addend { word: self.times(&total.word, &weight), depth: total.depth + 1, ..total },
+                _ => Addend { word: self.times(role, &total.word, &weight), depth: total.depth + 1, ..total },
             });
         }
         if addends.is_empty() {
@@ -78,7 +77,8 @@ impl Builder<'_> {
             _ => self.adder("sum", addends),
         };
         if terms.len() > 2 || terms.iter().any(|(_, weight)| !(weight * weight).is_one()) {
-            self.explain(&sum, formula(terms, &constant));
+            let terms = terms.iter().filter_map(|(word, weight)| Some((word.wire?, weight.clone()))).collect();
+            self.circuit.wires[sum.wire.expect("an adder has a wire")].formula = Some(Formula { terms, constant });
         }
         sum
     }
@@ -119,69 +119,39 @@ impl Builder<'_> {
         addends.sort_by_key(|addend| (addend.is_negative, addend.word.wire.is_none()));
         let ranges = addends.iter().map(Addend::range);
         let range = ranges.fold((Int::ZERO, Int::ZERO), |a, b| (a.0 + b.0, a.1 + b.1));
-        let width = width(&range.0, &range.1);
-        let operand = |(at, addend): (usize, &Addend)| {
-            sign(at, addend.is_negative).to_owned() + &addend.word.shifted(addend.shift, width)
+        let ty = type_of(&range.0, &range.1);
+        let add = |total: Option<Expr>, addend: &Addend| {
+            let operand = addend.word.shifted_left(addend.shift, ty);
+            Some(match (total, addend.is_negative) {
+                (None, false) => operand,
+                (None, true) => -operand,
+                (Some(total), false) => total + operand,
+                (Some(total), true) => total - operand,
+            })
         };
-        let expression = addends.iter().enumerate().map(operand).collect();
+        let expression = addends.iter().fold(None, add).expect("an adder has operands");
         let bits = addends.iter().map(|addend| addend.word.live_bits()).sum();
-        self.wire(role, range, expression, Cost::adder(addends.len(), bits, width))
+        self.wire(role, range, expression, Cost::adder(addends.len(), bits, ty.width))
     }
 
-    /// A wire times a weight above 1.
-    fn times(&mut self, word: &Word, weight: &Int) -> Word {
+    /// A wire times a weight above 1. Without a role of its own, the product is shared among neurons.
+    fn times(&mut self, role: Option<String>, word: &Word, weight: &Int) -> Word {
         let range = (&word.low * weight, &word.high * weight);
-        let width = width(&range.0, &range.1);
-        let expression = match word.is_signed() {
-            true if width > WIDEST_SIGNED_PRODUCT => {
-                format!("{} * {}", literal(weight, width, false), word.resized(width))
-            }
-            signed => format!("{} * {word}", literal(weight, width, signed)),
-        };
-        let rows = weight.clone().into_parts().1.count_ones();
+        let ty = type_of(&range.0, &range.1);
+        let expression = Expr::constant(weight.clone(), ty) * word.to(ty);
+        let cost = Cost::multiplier(weight.clone().into_parts().1.count_ones(), word.width(), ty.width);
         let from = word.wire.expect("constants are folded");
-        self.derived(
-            from,
-            &format!("times_{}", spelled(weight)),
-            range,
-            expression,
-            Cost::multiplier(rows, word.width(), width),
-        )
+        match role {
+            Some(role) => self.wire(&role, range, expression, cost),
+            None => self.derived(from, &format!("times_{}", spelled(weight)), range, expression, cost),
+        }
     }
 
     pub(super) fn multiply(&mut self, left: &Word, right: &Word, range: Range) -> Word {
-        let width = width(&range.0, &range.1);
-        let signed = (left.is_signed() || right.is_signed()) && width <= WIDEST_SIGNED_PRODUCT;
-        let operand = |word: &Word| match word.is_signed() == signed && word.width() <= width {
-            true => word.to_string(),
-            false => word.cast(width, signed),
-        };
+        let ty = type_of(&range.0, &range.1);
+        let factors = nngen_rtl::Type { is_signed: left.is_signed() || right.is_signed(), ..ty };
         let cost =
-            Cost::gates(2, left.width() * right.width()).then(Cost::multiplier(left.width(), right.width(), width));
-        self.wire("product", range, format!("{} * {}", operand(left), operand(right)), cost)
+            Cost::gates(2, left.width() * right.width()).then(Cost::multiplier(left.width(), right.width(), ty.width));
+        self.wire("product", range, (left.to(factors) * right.to(factors)).cast(ty.is_signed), cost)
     }
-}
-
-/// What goes before the operand at this position of a sum.
-fn sign(position: usize, is_negative: bool) -> &'static str {
-    [["", "-"], [" + ", " - "]][usize::from(position > 0)][usize::from(is_negative)]
-}
-
-/// The sum as mathematics, in lines that never start with a user's name.
-fn formula(terms: &[(Word, Int)], constant: &Int) -> Vec<String> {
-    let products = terms.iter().map(|(word, weight)| match weight * weight.signum() {
-        magnitude if magnitude.is_one() => (weight, word.to_string()),
-        magnitude => (weight, format!("{magnitude} {word}")),
-    });
-    let constant = (!constant.is_zero()).then(|| (constant, (constant * constant.signum()).to_string()));
-    let signed = products
-        .chain(constant)
-        .enumerate()
-        .map(|(at, (weight, text))| sign(at, *weight < Int::ZERO).to_owned() + &text);
-    let lines = signed.chunks(8);
-    lines
-        .into_iter()
-        .enumerate()
-        .map(|(at, mut line)| format!("{}{}", if at == 0 { "= " } else { " " }, line.join("")))
-        .collect()
 }

@@ -17,7 +17,7 @@ fn load(path: &str) -> Spec {
 
 fn compile(spec: &Spec, timing: Timing) -> (Design, Certificate) {
     let options = Options { timing, effort: Effort::Low, ..Options::default() };
-    let (design, certificate) = nngen_compiler::compile_certified(spec, &options).unwrap();
+    let (design, certificate) = nngen_driver::compile_certified(spec, &options).unwrap();
     (design, certificate.unwrap())
 }
 

@@ -90,7 +90,7 @@ enum Shortfall {
 impl Builder<'_> {
     fn build(&self) -> Result<Built, Error> {
         (self.report)(Event::Step("compiling"));
-        let search = nngen_fold::Search::new(self.spec);
+        let search = nngen_driver::Search::new(self.spec);
         let mut chooser = Chooser::new(&search, self.target)?;
         let mut attempt = self.prepare(chooser.choose()?)?;
         let hash = self.hash(&attempt)?;

@@ -61,7 +61,7 @@ impl Rig {
         let spec = nngen_spec::parse(text, "t.toml").unwrap();
         let board = Board::find("icestick").unwrap();
         let mut design =
-            nngen_fold::compile(&spec, &Options { timing: Timing::Latency(2), ..Options::default() }).unwrap();
+            nngen_driver::compile(&spec, &Options { timing: Timing::Latency(2), ..Options::default() }).unwrap();
         change(&mut design);
         let choice = Choice { design, clocking: Clocking { divider, ..Clocking::plain(&board) } };
         let top = Wiring::Serial { baud: Some(baud) }.top(&board, &choice, protocol::design_id(&spec)).unwrap();

@@ -1,0 +1,34 @@
+//! Chooses the design for a spec. `compile`, `build` and `report` all come through here.
+//!
+//! [`passes`] shows the way from a spec to its text. [`Search`] goes that way for several architectures, until one meets
+//! an interval or fits a budget.
+
+mod error;
+mod limits;
+pub mod passes;
+mod search;
+
+use nngen_certificate::Certificate;
+pub use nngen_compiler::with_progress;
+use nngen_design::{Design, Options};
+use nngen_spec::Spec;
+
+pub use error::{Budget, Error};
+pub use search::Search;
+
+/// The circuit for any options: the smallest that takes a sample within `options.interval` cycles.
+pub fn compile(spec: &Spec, options: &Options) -> Result<Design, Error> {
+    Search::new(spec).smallest(options)
+}
+
+/// The fastest design within the budget, by the compiler's estimate; with `options.interval`, the smallest within
+/// that. Its manifest has the interval and interface that were chosen.
+pub fn fit(spec: &Spec, options: &Options, budget: Budget) -> Result<Design, Error> {
+    Search::new(spec).fit(options, budget)
+}
+
+/// The unrolled circuit on parallel ports, whatever `interval` and `interface` say, with hints for its proof.
+pub fn compile_certified(spec: &Spec, options: &Options) -> Result<(Design, Option<Certificate>), Error> {
+    limits::check_clock(spec, options)?;
+    passes::certified(spec, options)
+}

@@ -1,0 +1,39 @@
+//! The passes, in order.
+
+use nngen_certificate::Certificate;
+use nngen_design::{Boundary, Design, Options, Ports};
+use nngen_layers::Network;
+use nngen_spec::Spec;
+
+use crate::Error;
+
+/// How a network becomes hardware.
+pub enum Architecture<'a> {
+    /// Logic for every weight, and a sample every cycle.
+    Unrolled(&'a Network),
+    /// A stage for each large layer.
+    Folded(&'a nngen_fold::Plan<'a>),
+}
+
+/// From a spec's layers to the text of its circuit.
+pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Result<Design, Error> {
+    let ports = Ports::with_options(spec, options);
+    let block = match architecture {
+        Architecture::Unrolled(network) => {
+            // Layers to scalar operations, and those to packed cells or to readable wires.
+            let graph = nngen_graph::lower(network, nngen_unrolled::detail(options.style))?;
+            nngen_unrolled::compile(&graph, &ports, Boundary::Handshake, options)?
+        }
+        // Each stage unrolls its own small graphs in that same way.
+        Architecture::Folded(plan) => nngen_fold::build(plan, &ports, options)?,
+    };
+    Ok(Design::new(block, ports, options))
+}
+
+/// The unrolled design, with the compiler's hints for its proof.
+pub(crate) fn certified(spec: &Spec, options: &Options) -> Result<(Design, Option<Certificate>), Error> {
+    let ports = Ports::with_options(spec, options);
+    let graph = nngen_graph::lower(&Network::of(spec), nngen_unrolled::detail(options.style))?;
+    let (block, certificate) = nngen_unrolled::certified(&graph, &ports, options)?;
+    Ok((Design::new(block, ports, options), certificate))
+}
