@@ -122,6 +122,11 @@ impl<'a> Lexer<'a> {
         self.take_while(is_blank);
         let is_harmless = match name {
             "default_nettype" => ["none", "wire"].contains(&self.take_while(is_in_word)),
+            // It has no body, and nothing in the subset can test it.
+            "define" => {
+                !self.take_while(is_in_word).is_empty()
+                    && self.rest.lines().next().is_none_or(|rest| rest.trim().is_empty())
+            }
             "timescale" => self.time() && self.take_prefix("/") && self.time(),
             _ => name == "resetall",
         };

@@ -30,7 +30,7 @@ fn honest_verilog_is_accepted() {
         "reg [7:0] m [0:9]; integer i; initial for (i = 0; i < 10; i = i + 1) m[i] = i * 3; assign y = m[x][2];",
         "wire [15:0] w = {4{x}}; assign y = ^w[x[1:0] * 4 +: 4] ^ ($signed(x) >>> 1 < -4'sd2) ^ (x / 3 == 1);",
         "wire [3:0] t; pass #(.W(4)) p (.a(x), .y(t)); wire q; delay d (clk, q ^ t[0], q); assign y = q;",
-        "assign y = later; wire later = a;",
+        "`define GUARD\nassign y = later; wire later = a;",
     ] {
         assert_eq!(check(&module(body)), Ok(()), "{body}");
     }

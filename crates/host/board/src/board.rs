@@ -31,6 +31,9 @@ pub struct Board {
     /// Pins that every design must drive high.
     #[serde(default)]
     pub high: Vec<Pin>,
+    /// Whether programming takes the serial port away until the board is plugged in again.
+    #[serde(default)]
+    pub needs_replug: bool,
     pub clock: Oscillator,
     pub serial: Option<SerialPins>,
     #[serde(default)]

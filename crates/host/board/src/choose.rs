@@ -7,8 +7,12 @@ use crate::{Board, Clocking, Error, Wiring};
 
 /// A clock this much above the estimate is still tried: to divide it for nothing would halve the speed.
 const OPTIMISM: f64 = 1.1;
-/// The share of the room that a folded core is held to where it can be. A fuller part places slowly, or not at all.
-const COMFORT: f64 = 0.75;
+/// The share of a part's cells that is sure to be placed, once synthesis has merged the small control sets.
+const PLACEABLE: f64 = 0.92;
+/// As a `Timing::Clock`, this asks for the fastest clock that routes.
+pub const FASTEST_MHZ: f64 = 10_000.0;
+/// About the most that the shell and a block RAM allow, on a part of slowness 1.
+const CEILING_MHZ: f64 = 170.0;
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -16,6 +20,17 @@ pub struct Target {
     /// As the user gave them. `Timing::Registered` leaves pipeline and clock to [`choose`]; the part is the board's.
     pub options: Options,
     pub wiring: Wiring,
+}
+
+impl Target {
+    pub fn seeks_fastest_clock(&self) -> bool {
+        self.options.timing == Timing::Clock(FASTEST_MHZ)
+    }
+
+    /// The fastest clock up to `mhz` that the board can make and its wiring can use.
+    pub(crate) fn clock_within(&self, mhz: f64) -> Clocking {
+        Clocking::fastest_within(&self.board, mhz, |clocking| self.wiring.baud(clocking).is_ok())
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -43,16 +58,24 @@ pub struct Chooser<'a> {
 impl<'a> Chooser<'a> {
     pub fn new(search: &'a Search<'a>, target: &'a Target) -> Result<Self, Error> {
         let fastest = match target.options.timing {
+            _ if target.seeks_fastest_clock() => target.clock_within(CEILING_MHZ / target.board.part.slowness()),
             Timing::Clock(mhz) => Clocking::at_most(&target.board, mhz)?,
             _ => Clocking::plain(&target.board),
         };
         target.wiring.baud(fastest)?;
-        Ok(Self { search, target, fastest, margin: 1.0, cells: target.board.part.cells() })
+        Ok(Self {
+            search,
+            target,
+            fastest,
+            margin: 1.0,
+            cells: (target.board.part.cells() as f64 * PLACEABLE) as usize,
+        })
     }
 
     pub fn choose(&self) -> Result<Choice, Error> {
         let is_free = self.target.options.timing == Timing::Registered;
         let choice = match self.target.options.timing {
+            _ if self.target.seeks_fastest_clock() => self.fastest_clocked()?,
             Timing::Clock(_) => Choice { design: self.fit(self.timing_for(self.fastest))?, clocking: self.fastest },
             _ if is_free && self.target.wiring.needs_no_clock() && !self.search.spec.has_state() => {
                 self.candidate(Timing::Combinational).or_else(|_| self.fastest_overall())?
@@ -85,6 +108,22 @@ impl<'a> Chooser<'a> {
         Ok(best)
     }
 
+    /// A deeper pipeline leaves less room for lanes, so slower clocks get their turn unless the core is unrolled.
+    fn fastest_clocked(&self) -> Result<Choice, Error> {
+        let aiming_at = |share: f64| {
+            let design = self.fit(Timing::Clock(self.fastest.mhz() * share))?;
+            let clocking = self.target.clock_within(design.manifest.estimated_mhz.min(self.fastest.mhz()));
+            Ok(Choice { design, clocking })
+        };
+        match aiming_at(1.0) {
+            Ok(choice) if choice.design.manifest.interval == 1 => Ok(choice),
+            first => [0.7, 0.4, 0.1].into_iter().fold(first, |best, share| match (best, aiming_at(share)) {
+                (Ok(best), Ok(next)) => Ok(best.better(next)),
+                (best, next) => best.or(next),
+            }),
+        }
+    }
+
     fn timing_for(&self, clocking: Clocking) -> Timing {
         Timing::Clock(clocking.mhz() * self.margin)
     }
@@ -106,15 +145,12 @@ impl<'a> Chooser<'a> {
             .cells(&Ports::of(self.search.spec), if may_turn_serial { Interface::Serial } else { options.interface });
         let cells_per_input_bit = usize::from(may_turn_serial);
         let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
-        let design = self.search.fit(&options, budget).map_err(|error| match error {
+        self.search.fit(&options, budget).map_err(|error| match error {
             _ if error.is_lack_of_room() => {
                 Error::NoRoom { board: board.name.clone(), part: board.part, around, cause: error.into() }
             }
             other => other.into(),
-        })?;
-        let roomy = Budget { cells: (budget.cells as f64 * COMFORT) as usize, ..budget };
-        let is_crowded = design.manifest.interval > 1 && cells(&design, wiring) > roomy.cells + around;
-        Ok(is_crowded.then(|| self.search.fit(&options, roomy).ok()).flatten().unwrap_or(design))
+        })
     }
 }
 

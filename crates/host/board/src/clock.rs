@@ -48,6 +48,13 @@ impl Clocking {
         }))
     }
 
+    /// As `at_most`, but for any board, and passing over the clocks that do not suit while a slower one does.
+    pub fn fastest_within(board: &Board, mhz: f64, suits: impl Fn(Self) -> bool) -> Self {
+        let within = |mhz: f64| Self::at_most(board, mhz).unwrap_or(Self::plain(board));
+        let slower = std::iter::successors(Some(within(mhz)), |last| Some(within(last.mhz() * 0.999)));
+        slower.take(64).find(|&clocking| suits(clocking)).unwrap_or(within(mhz))
+    }
+
     pub fn mhz(&self) -> f64 {
         self.undivided_mhz() / f64::from(self.divider)
     }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use crate::Usage;
 
 #[derive(Debug, thiserror::Error)]
@@ -24,9 +26,11 @@ pub enum Error {
     Baud { baud: u32, mhz: f64, advice: String },
     #[error("{place}: {problem}")]
     Pins { place: String, problem: String },
-    #[error("this does not fit {board}, whose {part} has {} cells, beside the {around} that connect it: {cause}", part.cells())]
+    #[error("this does not fit {board}, whose {part} has {} cells, beside the {around} that connect it and the few that placement needs free: {cause}", part.cells())]
     NoRoom { board: String, part: nngen_design::Part, around: usize, cause: Box<nngen_driver::Error> },
-    #[error("this does not fit {board}: it could not be placed with {usage}; try a larger --interval or board")]
+    #[error(
+        "this does not fit {board}: it could not be placed with {usage}, and no smaller core was found; try a larger board"
+    )]
     Unplaced { board: String, usage: Usage },
     #[error("timing is missed: {reached:.1} MHz after routing, for a clock of {wanted:.1} MHz{}; \
              ask for a slower --clock, or leave it out", limited_by(.limiting_loop))]
@@ -41,6 +45,25 @@ pub enum Error {
     NoShell,
     #[error("the simulated board stopped: {0}")]
     Simulation(#[from] std::io::Error),
+    #[error("{cause}\nlogs: {}", logs.iter().map(|log| log.display()).format(", "))]
+    Logged { cause: Box<Error>, logs: Vec<PathBuf> },
+}
+
+impl Error {
+    /// Whether the design is at fault, and not the tools or the request.
+    pub(crate) fn is_the_designs(&self) -> bool {
+        match self {
+            Error::Logged { cause, .. } => cause.is_the_designs(),
+            other => matches!(
+                other,
+                Error::NoRoom { .. }
+                    | Error::Unplaced { .. }
+                    | Error::Timing { .. }
+                    | Error::Stalled { .. }
+                    | Error::Verify(_)
+            ),
+        }
+    }
 }
 
 fn limited_by(signals: &[String]) -> String {

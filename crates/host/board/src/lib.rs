@@ -14,7 +14,7 @@ mod top;
 
 pub use board::{Board, BoardError, Oscillator, Pin, PinGroup, PllInput, SerialPins};
 pub use build::{Built, Event, Record, Usage, build};
-pub use choose::{Choice, Target, choose};
+pub use choose::{Choice, FASTEST_MHZ, Target, choose};
 pub use clock::{Clocking, Pll};
 pub use error::Error;
 pub use flash::Programmer;

@@ -2,12 +2,14 @@
 
 mod line;
 mod memory;
+mod port;
 pub mod protocol;
 mod session;
 
 use std::path::PathBuf;
 
-pub use line::{Clock, Line, unless_waiting};
+pub use line::{Clock, Dtr, Line};
+pub use port::Port;
 pub use session::Session;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,23 +1,28 @@
 //! A serial port that is written and read at once.
 
 use std::collections::VecDeque;
-use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serial2::{IntoSettings, KeepSettings, SerialPort};
+use serial2::{KeepSettings, SerialPort};
 
-use crate::Error;
+use crate::{Error, Port};
 
 const POLL: Duration = Duration::from_millis(2);
 
 /// The time on the board, by which silence is judged. A simulated board's runs slower than the wall's.
 pub type Clock = Box<dyn Fn() -> Duration>;
 
+/// Opening a port pulls its DTR pin low. Some adapters wait for that, and on some boards it fights the FPGA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dtr {
+    Kept,
+    Released,
+}
+
 pub struct Line {
-    port: SerialPort,
+    port: Box<dyn Port>,
     clock: Clock,
     last_write: Duration,
     pub(crate) path: PathBuf,
@@ -27,27 +32,27 @@ pub struct Line {
 }
 
 impl Line {
-    pub fn open(path: &Path) -> Result<Self, Error> {
+    pub fn open(path: &Path, dtr: Dtr) -> Result<Self, Error> {
         let port = open_alone(path).map_err(|cause| Error::Open { path: path.into(), hint: hint(&cause), cause })?;
+        if dtr == Dtr::Released {
+            // A port without the pin has nothing to release.
+            let _ = port.set_dtr(false);
+        }
         let opened = Instant::now();
-        let (outbox, inbox) = Default::default();
-        let clock = Box::new(move || opened.elapsed());
-        Ok(Self { port, clock, last_write: Duration::ZERO, path: path.into(), baud: 0, outbox, inbox })
+        Ok(Self::over(Box::new(port), path, Box::new(move || opened.elapsed())))
     }
 
-    pub fn with_clock(self, clock: Clock) -> Self {
-        Self { clock, ..self }
+    /// `path` names the port in errors.
+    pub fn over(port: Box<dyn Port>, path: &Path, clock: Clock) -> Self {
+        let (outbox, inbox) = Default::default();
+        Self { port, clock, last_write: Duration::ZERO, path: path.into(), baud: 0, outbox, inbox }
     }
 
     /// Forgets all that is on its way in either direction, and goes on at this rate.
     pub(crate) fn restart(&mut self, baud: u32) -> Result<(), Error> {
-        self.port.discard_buffers().map_err(|cause| self.lost(cause))?;
+        self.port.discard().map_err(|cause| self.lost(cause))?;
         if baud != self.baud {
-            let configured = self.port.get_configuration().and_then(|mut settings| {
-                baud.apply_to_settings(&mut settings)?;
-                self.port.set_configuration(&settings)
-            });
-            configured.map_err(|cause| Error::Baud { path: self.path.clone(), baud, cause })?;
+            self.port.set_baud(baud).map_err(|cause| Error::Baud { path: self.path.clone(), baud, cause })?;
         }
         (self.baud, self.last_write) = (baud, (self.clock)());
         self.outbox.clear();
@@ -83,13 +88,13 @@ impl Line {
 
     fn exchange(&mut self) -> io::Result<()> {
         if !self.outbox.is_empty()
-            && let Some(written) = unless_waiting(self.port.write(self.outbox.make_contiguous()))?
+            && let written @ 1.. = self.port.write(self.outbox.make_contiguous())?
         {
             self.outbox.drain(..written);
             self.last_write = (self.clock)();
         }
         let mut buffer = [0; 4096];
-        match unless_waiting(self.port.read(&mut buffer))? {
+        match self.port.read(&mut buffer, POLL)? {
             Some(0) => return Err(io::Error::new(ErrorKind::UnexpectedEof, "it was closed")),
             read => self.inbox.extend(&buffer[..read.unwrap_or(0)]),
         }
@@ -101,24 +106,16 @@ impl Line {
     }
 }
 
-/// `None` in place of the errors that only mean "not yet".
-pub fn unless_waiting(result: io::Result<usize>) -> io::Result<Option<usize>> {
-    match result {
-        Err(error) if [ErrorKind::TimedOut, ErrorKind::WouldBlock, ErrorKind::Interrupted].contains(&error.kind()) => {
-            Ok(None)
-        }
-        result => result.map(Some),
-    }
-}
-
 fn open_alone(path: &Path) -> io::Result<SerialPort> {
-    let mut port = SerialPort::open(path, KeepSettings)?;
-    File::from(port.as_fd().try_clone_to_owned()?).try_lock().map_err(|error| match error {
-        TryLockError::WouldBlock => ErrorKind::ResourceBusy.into(),
-        TryLockError::Error(error) => error,
-    })?;
-    port.set_read_timeout(POLL)?;
-    port.set_write_timeout(Duration::ZERO)?;
+    let port = SerialPort::open(path, KeepSettings)?;
+    // Windows lets only one program open a port.
+    #[cfg(unix)]
+    std::fs::File::from(std::os::fd::AsFd::as_fd(&port).try_clone_to_owned()?).try_lock().map_err(
+        |error| match error {
+            std::fs::TryLockError::WouldBlock => ErrorKind::ResourceBusy.into(),
+            std::fs::TryLockError::Error(error) => error,
+        },
+    )?;
     Ok(port)
 }
 

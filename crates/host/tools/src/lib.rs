@@ -15,12 +15,12 @@ pub use cleanup::{Scratch, clean_up, clean_up_on_signals};
 pub use files::{Outputs, Staged, write_file};
 pub use process::{Job, Running};
 pub use system::stdout_is_closed;
-pub use tool::Tool;
+pub use tool::{Package, Tool};
 pub use verilator::{Simulator, Speed};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{} is not on the PATH; install it with `{}`, or set {} to its path", .0.program, .0.install, .0.variable)]
+    #[error("{} is not on the PATH; install it with {}, or set {} to its path", .0.program, .0.package, .0.variable)]
     Missing(Tool),
     #[error("{} is `{value}`, which is not a program; set it to the path of {}, or unset it", .tool.variable, .tool.program)]
     WrongPath { tool: Tool, value: String },

@@ -8,6 +8,8 @@ use nngen_board::{Built, Event, Pcf, Target, Wiring};
 
 use super::circuit::Circuit;
 
+const UNVERIFIED: &str = "NOT verified: that needs Verilator and a C++ compiler; see `nngen doctor`";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The spec, a TOML file
@@ -42,7 +44,7 @@ pub struct BuildArgs {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let target = args.build.target(args.pins.pins.as_deref())?;
-    let built = args.build.build(&nngen::spec::load(&args.spec)?, &args.spec, &target)?;
+    let built = args.build.build(&nngen::spec::load(&args.spec)?, &target, &[])?;
     print!("{}", if args.json { built.to_json() } else { summary(&built) });
     Ok(())
 }
@@ -56,10 +58,11 @@ impl BuildArgs {
     }
 
     /// Builds, or finds that nothing has changed since the last build.
-    pub fn build(&self, spec: &Spec, spec_path: &Path, target: &Target) -> anyhow::Result<Built> {
+    pub fn build(&self, spec: &Spec, target: &Target, also_read: &[PathBuf]) -> anyhow::Result<Built> {
         let folder = self.output.clone().unwrap_or_else(|| Path::new("build").join(Ports::of(spec).module));
         let pins = if let Wiring::Pins(pcf) = &target.wiring { Some(pcf.path()) } else { None };
-        let inputs: Vec<&Path> = self.circuit.board.iter().map(Path::new).chain(pins).chain([spec_path]).collect();
+        let files = spec.files().iter().chain(also_read).map(PathBuf::as_path);
+        let inputs: Vec<&Path> = self.circuit.board.iter().map(Path::new).chain(pins).chain(files).collect();
         let spinner = super::spinner();
         let built = nngen_board::build(spec, target, &folder, &inputs, &|event| match event {
             Event::Step(step) => spinner.set_message(step),
@@ -74,7 +77,7 @@ pub fn summary(built: &Built) -> String {
     let Built { manifest, record, .. } = built;
     let verb = if built.is_reused { "kept the unchanged" } else { "wrote" };
     let mut lines = vec![
-        record.verified.to_string(),
+        record.verified.as_ref().map_or(UNVERIFIED.into(), ToString::to_string),
         format!("{verb} {} for {}", built.file("bin").display(), record.board.name),
         record.usage.to_string(),
     ];
@@ -87,5 +90,11 @@ pub fn summary(built: &Built) -> String {
         latency => format!("latency {latency}, interval {}", manifest.interval),
     };
     lines.push(timing + &record.baud.map_or("; wired to pins".into(), |baud| format!("; serial line at {baud} baud")));
+    if manifest.latency > 0 {
+        let (answer, rate) =
+            (f64::from(manifest.latency) / record.clock_mhz, record.clock_mhz / f64::from(manifest.interval));
+        let time = if answer < 1e3 { format!("{answer:.3} µs") } else { format!("{:.3} ms", answer / 1e3) };
+        lines.push(format!("the core answers in {time}, and takes {:.0} samples a second", rate * 1e6));
+    }
     lines.join("\n") + "\n"
 }

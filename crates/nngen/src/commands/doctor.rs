@@ -18,15 +18,18 @@ struct Finding {
     required: bool,
     needed_by: &'static str,
     variable: &'static str,
-    install: &'static str,
+    install: String,
     path: Option<String>,
     version: Option<String>,
     problem: Option<String>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let findings: Vec<Finding> =
-        [Tool::REQUIRED.as_slice(), &Tool::PROGRAMMERS].concat().into_par_iter().map(examine).collect();
+    let findings: Vec<Finding> = [Tool::REQUIRED.as_slice(), &Tool::OPTIONAL, &Tool::PROGRAMMERS]
+        .concat()
+        .into_par_iter()
+        .map(examine)
+        .collect();
     let cache = nngen_tools::cache::folder().display().to_string();
     if args.json {
         println!("{:#}", serde_json::json!({ "tools": findings, "cache": cache }));
@@ -35,7 +38,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         println!("{:15}{cache}", "cache");
     }
     let lacking = findings.iter().filter(|finding| finding.required && finding.problem.is_some());
-    let (programs, commands): (Vec<_>, BTreeSet<_>) = lacking.map(|finding| (finding.program, finding.install)).unzip();
+    let (programs, commands): (Vec<_>, BTreeSet<_>) =
+        lacking.map(|finding| (finding.program, finding.install.as_str())).unzip();
     anyhow::ensure!(
         programs.is_empty(),
         "cannot run {}; on Debian or Ubuntu: apt install {}",
@@ -52,7 +56,7 @@ fn examine(tool: Tool) -> Finding {
         required: Tool::REQUIRED.contains(&tool),
         needed_by: tool.needed_by,
         variable: tool.variable,
-        install: tool.install,
+        install: tool.package.command(),
         path: tool.find().ok().map(|path| path.display().to_string()),
         problem: version.as_ref().err().map(ToString::to_string),
         version: version.ok().flatten(),
@@ -62,7 +66,7 @@ fn examine(tool: Tool) -> Finding {
 fn line(finding: &Finding) -> String {
     let state = match &finding.problem {
         Some(problem) if finding.required => format!("{problem} (for {})", finding.needed_by),
-        Some(_) => format!("not found; only to flash some boards: {}", finding.install),
+        Some(_) => format!("not found; only for {}: {}", finding.needed_by, finding.install),
         None => [&finding.path, &finding.version].into_iter().flatten().cloned().collect::<Vec<_>>().join("  "),
     };
     format!("{:15}{state}", finding.program)

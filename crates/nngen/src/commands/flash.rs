@@ -34,11 +34,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         );
         args.source
     } else {
-        let built = args.build.build(&nngen::spec::load(&args.source)?, &args.source, &target)?;
+        let built = args.build.build(&nngen::spec::load(&args.source)?, &target, &[])?;
         print!("{}", summary(&built));
         built.file("bin")
     };
     super::with_spinner("programming", || programmer.flash(&bitstream))?;
     println!("programmed {} with {}", board.name, bitstream.display());
+    if board.needs_replug {
+        println!("unplug the board and plug it in again before `nngen run`, to get its serial port back");
+    }
     Ok(())
 }

@@ -10,8 +10,9 @@ use nngen::Spec;
 use nngen::spec::Int;
 use nngen_board::{Built, Fault, Model, Simulation};
 use nngen_link::protocol::{DEFAULT_BAUDS, OTHER_BAUDS};
-use nngen_link::{Line, Session};
+use nngen_link::{Dtr, Line, Session};
 use nngen_table::{Inputs, Table, Writer};
+use nngen_tools::Outputs;
 
 use super::build::BuildArgs;
 use super::table::{RawArg, TableArgs};
@@ -62,6 +63,7 @@ struct Summary {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
+    Outputs::apart_from(spec.files().iter().chain([&args.rows])).check_stdout()?;
     let mut table = args.table.open(&args.rows)?;
     let inputs = Inputs::bind(&spec, &mut table, args.raw.raw)?;
     let talk = |line, bauds: &[u32]| {
@@ -70,19 +72,20 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let summary = match &args.port {
         Some(port) => {
-            // The board says all that the host needs, but a misspelt name should not pass.
-            args.build.circuit.target()?;
+            // A pin that the board holds high may be DTR's too, and an unnamed board could have one.
+            let holds_a_pin = args.build.circuit.target()?.is_none_or(|target| !target.board.high.is_empty());
+            let dtr = if holds_a_pin { Dtr::Released } else { Dtr::Kept };
             let usual = [&DEFAULT_BAUDS[..], &OTHER_BAUDS].concat();
-            talk(Line::open(port)?, &args.build.baud.map_or(usual, |baud| vec![baud]))?
+            talk(Line::open(port, dtr)?, &args.build.baud.map_or(usual, |baud| vec![baud]))?
         }
         None => {
             let built = match &args.bitstream {
                 Some(path) => Built::load(path)?,
-                None => args.build.build(&spec, &args.spec, &args.build.target(None)?)?,
+                None => args.build.build(&spec, &args.build.target(None)?, std::slice::from_ref(&args.rows))?,
             };
             let model = super::with_spinner("unpacking the bitstream", || Model::of(&built))?;
-            let mut simulation = Simulation::start(&model, &args.fault)?;
-            let summary = talk(simulation.line()?, args.build.baud.or(built.record.baud).as_slice());
+            let (mut simulation, line) = Simulation::start(&model, &args.fault)?;
+            let summary = talk(line, args.build.baud.or(built.record.baud).as_slice());
             simulation.stop()?;
             Summary { simulated: Some(model.description), ..summary? }
         }

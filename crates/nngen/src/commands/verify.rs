@@ -8,6 +8,7 @@ use nngen::reference::Reference;
 use nngen::spec::Int;
 use nngen::verify::{Error, Plan};
 use nngen_table::{Expected, Inputs};
+use nngen_tools::Outputs;
 use serde_json::json;
 
 use super::circuit::Circuit;
@@ -55,6 +56,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let name = &design.manifest.ports.module;
     let waveform = args.output.unwrap_or_else(|| Path::new("build").join(name)).join(format!("{name}.mismatch.vcd"));
+    let inputs = spec.files().iter().chain(&args.vectors).chain(&args.verilog).map(PathBuf::as_path);
+    Outputs::apart_from(inputs.chain(args.circuit.board.as_deref().map(Path::new))).check(&waveform)?;
     let random = args.random.map(|count| count as usize);
     let plan = Plan { rows: &rows, seed: args.seed, random, waveform: Some(&waveform) };
 

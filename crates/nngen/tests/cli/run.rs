@@ -42,7 +42,7 @@ fn signed_constants_survive_synthesis_on_a_board_whose_netlist_stands_in() {
     let spec = "outputs = ['y']\ninputs.x = 'i8[2]'
         neurons.y = { kind = 'dense', inputs = ['x'], weights = [[7, -8], [-8, 0]] }";
     let summary = run(&sandbox_with(spec, 2, -128..128, 100), &["--simulate", "--board", "upduino3"]);
-    assert!(summary["simulated"].as_str().unwrap().starts_with("the synthesized netlist"));
+    assert!(summary["simulated"].as_str().unwrap().starts_with("the routed netlist"));
 }
 
 #[test]
@@ -77,8 +77,13 @@ fn a_design_with_state_never_gives_a_wrong_row() {
 
     // With --port, the same bitstream is a board like any other.
     let model = Model::of(&Built::load(&sandbox.path("build/n/n.bin")).unwrap()).unwrap();
-    let board = Simulation::start(&model, &[]).unwrap();
-    let port = board.path().to_str().unwrap();
+    let (cable, terminal) = serial2::SerialPort::pair().unwrap();
+    let _board = Simulation::behind(Box::new(cable), &model, &[]).unwrap();
+    let port = rustix::termios::ttyname(&terminal, Vec::new()).unwrap();
+    let port = port.to_str().unwrap();
+    let first = nngen_link::Line::open(port.as_ref(), nngen_link::Dtr::Released).unwrap();
+    assert!(sandbox.fails(&["run", "n.toml", "rows.csv", "--port", port]).contains("close the other program"));
+    drop(first);
     assert_eq!(run(&sandbox, &["--board", "icestick", "--port", port])["simulated"], Value::Null);
 
     sandbox.write("n.toml", case("toml").replace("[0, 1, -1]", "[0, 2, -1]"));

@@ -168,7 +168,10 @@ impl<'a> Elaboration<'a, '_> {
                 (Role::Unused | Role::Data, _) => {}
                 (role, Some(Expr::Select(edge, _))) => self.wiring.add_edge(scope, *edge, role)?,
                 _ => {
-                    return refuse(line, format!("the edge of `{}` races with data; connect it to an input", port.name));
+                    return refuse(
+                        line,
+                        format!("the edge of `{}` races with data; connect it to an input", port.name),
+                    );
                 }
             }
             if matches!(port.role, Role::Data | Role::AsynchronousReset) {

@@ -1,33 +1,25 @@
 //! From a spec to a bitstream: choose, synthesise and route until the clock is met, verify, pack.
 
+mod attempt;
 mod flow;
 mod record;
 mod route;
+mod search;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use nngen_design::{Ports, Timing};
+use nngen_design::Ports;
 use nngen_spec::Spec;
-use nngen_tools::{Outputs, Scratch, Tool, cache};
+use nngen_tools::{Outputs, Tool, cache};
 
-use crate::choose::{self, Chooser};
-use crate::top::Top;
-use crate::{Choice, Error, Target};
-use flow::{Flow, NEXTPNR_LOG, SCRIPT, YOSYS_LOG};
+use crate::choose::Chooser;
+use crate::{Error, Target};
+use attempt::{Attempt, Routed};
+pub(crate) use flow::ROUTED;
+use flow::{NEXTPNR_LOG, SCRIPT, YOSYS_LOG};
 pub use record::{Built, Record};
 pub use route::Usage;
-use route::{Outcome, route};
-
-/// Seeds on which the router may stall, for each netlist.
-const STALLS: u32 = 5;
-/// More seeds for a clock that is missed by no more than placement can make up.
-const RESEEDS: u32 = 2;
-const NEAR_MISS: f64 = 0.93;
-/// Deeper pipelines to try before the clock is divided, and netlists in all.
-const TIGHTENINGS: usize = 2;
-const ATTEMPTS: usize = 7;
-/// The room for error that a retry leaves, in MHz or in cells.
-const HEADROOM: f64 = 1.05;
+use search::Search;
 
 pub enum Event {
     Step(&'static str),
@@ -35,8 +27,8 @@ pub enum Event {
     Retry(String),
 }
 
-/// Builds into `folder`, unless it holds this very build. No file is written unless all succeeds, and none of
-/// `inputs` ever is. A design that fails leaves no bitstream there, not even an earlier one.
+/// Builds into `folder`, unless it holds this very build. None of `inputs` is ever written. A build that fails leaves
+/// only the tools' logs, and a design that fails leaves no bitstream there, not even an earlier one.
 pub fn build(
     spec: &Spec,
     target: &Target,
@@ -46,15 +38,13 @@ pub fn build(
 ) -> Result<Built, Error> {
     let ports = Ports::with_interface(spec, target.options.interface);
     target.wiring.check(&target.board, &ports, target.options.interface)?;
-    let builder = Builder { spec, target, folder, inputs, report, design_id: nngen_link::protocol::design_id(spec) };
+    let design_id = nngen_link::protocol::design_id(spec);
+    let builder = Builder { spec, target, folder, name: &ports.module, inputs, report, design_id };
     let result = builder.build();
-    if let Err(
-        Error::NoRoom { .. } | Error::Unplaced { .. } | Error::Timing { .. } | Error::Stalled { .. } | Error::Verify(_),
-    ) = result
-    {
-        let mut outputs = Outputs::protecting(inputs);
-        outputs.remove(&folder.join(format!("{}.bin", ports.module)))?;
-        outputs.commit()?;
+    if result.as_ref().is_err_and(Error::is_the_designs) {
+        let mut outputs = Outputs::apart_from(inputs);
+        // The failure matters more than a bitstream that the user has made read-only.
+        let _ = outputs.remove(&builder.path("bin")).and_then(|()| outputs.commit());
     }
     result
 }
@@ -63,176 +53,82 @@ struct Builder<'a> {
     spec: &'a Spec,
     target: &'a Target,
     folder: &'a Path,
+    name: &'a str,
     inputs: &'a [&'a Path],
     report: &'a dyn Fn(Event),
     design_id: u64,
 }
 
-/// A choice, written out in a scratch folder.
-struct Attempt {
-    choice: Choice,
-    top: Top,
-    work: Scratch,
-}
-
-/// Routing that met the clock.
-struct Routed {
-    usage: Usage,
-    mhz: Option<f64>,
-    seed: u32,
-}
-
-enum Shortfall {
-    Timing { reached: f64 },
-    Room(Usage),
-}
-
 impl Builder<'_> {
+    fn path(&self, extension: &str) -> PathBuf {
+        self.folder.join(format!("{}.{extension}", self.name))
+    }
+
     fn build(&self) -> Result<Built, Error> {
         (self.report)(Event::Step("compiling"));
-        let search = nngen_driver::Search::new(self.spec);
-        let mut chooser = Chooser::new(&search, self.target)?;
-        let mut attempt = self.prepare(chooser.choose()?)?;
+        let cores = nngen_driver::Search::new(self.spec);
+        let chooser = Chooser::new(&cores, self.target)?;
+        let attempt = Attempt::new(self.target, chooser.choose()?, self.design_id)?;
         let hash = self.hash(&attempt)?;
-        let bitstream = self.folder.join(self.flow(&attempt).file("bin"));
-        if let Some(built) = Built::load(&bitstream).ok().filter(|built| built.record.hash == hash) {
+        if let Some(built) = Built::load(&self.path("bin")).ok().filter(|built| built.record.hash == hash) {
             return Ok(Built { is_reused: true, ..built });
         }
-        // A missing simulator should not come to light only after minutes of routing.
-        Tool::VERILATOR.find().and(Tool::CXX.find())?;
-        let mut failures = 0;
-        loop {
-            match self.implement(&attempt)? {
-                Ok(routed) => return self.finish(attempt, routed, hash),
-                Err(shortfall) => {
-                    failures += 1;
-                    attempt = self.prepare(self.reconsider(&mut chooser, &attempt.choice, shortfall, failures)?)?;
-                }
-            }
-        }
-    }
+        // A file in the way should not come to light only after minutes of routing.
+        let outputs = Outputs::apart_from(self.inputs);
+        let sources = attempt.sources().map(|(name, _)| self.folder.join(name));
+        let results = ["bin", "json", "vcd", SCRIPT].map(|extension| self.path(extension));
+        sources.iter().chain(&results).try_for_each(|path| outputs.check(path))?;
 
-    fn prepare(&self, choice: Choice) -> Result<Attempt, Error> {
-        let top = self.target.wiring.top(&self.target.board, &choice, self.design_id)?;
-        let attempt = Attempt { choice, top, work: Scratch::new()? };
-        self.sources(&attempt).iter().try_for_each(|(name, text)| attempt.work.write(name, text))?;
-        Ok(attempt)
-    }
-
-    fn flow<'a>(&'a self, Attempt { choice, top, .. }: &'a Attempt) -> Flow<'a> {
-        let name = &choice.design.manifest.ports.module;
-        Flow { board: &self.target.board, name, top: &top.module, mhz: choice.clocking.mhz() }
-    }
-
-    fn sources<'a>(&self, attempt: &'a Attempt) -> [(String, &'a str); 3] {
-        let (flow, Attempt { choice, top, .. }) = (self.flow(attempt), attempt);
-        [
-            (flow.file("v"), &choice.design.verilog),
-            (top.module.clone() + ".v", &top.verilog),
-            (flow.file("pcf"), &top.pcf),
-        ]
+        let mut search = Search { chooser, attempt, design_id: self.design_id, report: self.report };
+        let built = search.run().and_then(|routed| self.finish(&search.attempt, routed, hash));
+        built.map_err(|cause| match self.keep_logs(&search.attempt) {
+            Ok(logs) if !logs.is_empty() => Error::Logged { cause: cause.into(), logs },
+            Ok(_) | Err(_) => cause,
+        })
     }
 
     /// The first attempt stands for the spec and the compiler, and settles every later one.
     fn hash(&self, first: &Attempt) -> Result<String, Error> {
-        let tools = Tool::YOSYS.fingerprint()? + &Tool::NEXTPNR.fingerprint()? + &Tool::ICEPACK.fingerprint()?;
+        let steps: String = first.flow().steps(0).iter().map(|step| step.fingerprint()).collect::<Result<_, _>>()?;
         let Target { board, options, .. } = self.target;
-        let request = format!("{board:?} {options:?} {}", self.design_id);
-        let sources = self.sources(first).map(|(_, text)| text);
-        Ok(cache::key(sources.into_iter().chain([&tools, &request, &self.flow(first).script(0)].map(String::as_str))))
+        let request = format!("{board:?} {options:?} {} {}", self.design_id, can_verify()?);
+        Ok(cache::key(first.sources().map(|(_, text)| text).into_iter().chain([steps.as_str(), &request])))
     }
 
-    fn implement(&self, attempt: &Attempt) -> Result<Result<Routed, Shortfall>, Error> {
-        let flow = self.flow(attempt);
-        (self.report)(Event::Step("synthesising"));
-        flow.synthesise().job(&attempt.work)?.run()?;
-        (self.report)(Event::Step("placing and routing"));
-        let (mut seed, mut stalls, mut best) = (1, 0, 0.0f64);
-        loop {
-            let problem = match route(&flow, seed, &attempt.work)? {
-                Outcome::Routed { usage, mhz, meets_timing: true } => return Ok(Ok(Routed { usage, mhz, seed })),
-                Outcome::Routed { mhz, .. } => {
-                    let reached = mhz.unwrap_or(flow.mhz);
-                    best = best.max(reached);
-                    if best < flow.mhz * NEAR_MISS || seed - stalls > RESEEDS {
-                        return Ok(Err(Shortfall::Timing { reached: best }));
-                    }
-                    format!("routing reached {reached:.1} of {:.1} MHz", flow.mhz)
-                }
-                Outcome::Unplaced(usage) => return Ok(Err(Shortfall::Room(usage))),
-                Outcome::Stalled if stalls + 1 == STALLS => return Err(Error::Stalled { seeds: STALLS }),
-                Outcome::Stalled => {
-                    stalls += 1;
-                    "nextpnr stalled".to_owned()
-                }
-            };
-            seed += 1;
-            (self.report)(Event::Retry(format!("{problem}; trying seed {seed}")));
+    fn keep_logs(&self, attempt: &Attempt) -> Result<Vec<PathBuf>, Error> {
+        let (mut outputs, mut kept) = (Outputs::apart_from(self.inputs), Vec::new());
+        for log in [YOSYS_LOG, NEXTPNR_LOG] {
+            match attempt.work.read(&attempt.flow().file(log)) {
+                Ok(text) => outputs.add(kept.push_mut(self.path(log)), text)?,
+                Err(_) => outputs.remove(&self.path(log))?,
+            }
         }
+        outputs.commit()?;
+        Ok(kept)
     }
 
-    /// Corrects the chooser's limits by what the tools found, and chooses again.
-    fn reconsider(
-        &self,
-        chooser: &mut Chooser,
-        failed: &Choice,
-        shortfall: Shortfall,
-        failures: usize,
-    ) -> Result<Choice, Error> {
-        (self.report)(Event::Step("compiling"));
-        let another = |chooser: &Chooser| {
-            (failures < ATTEMPTS).then(|| chooser.choose().ok()).flatten().filter(|next| next.differs_from(failed))
-        };
-        let manifest = &failed.design.manifest;
-        let (problem, next) = match shortfall {
-            Shortfall::Room(usage) => {
-                let estimate = choose::cells(&failed.design, &self.target.wiring);
-                let excess = (usage.cells as f64 / usage.cells_available as f64).max(1.0);
-                chooser.cells = (estimate as f64 / excess / HEADROOM) as usize;
-                let next =
-                    another(chooser).ok_or_else(|| Error::Unplaced { board: self.target.board.name.clone(), usage });
-                (format!("{usage} could not be placed"), next?)
-            }
-            Shortfall::Timing { reached } => {
-                let wanted = failed.clocking.mhz();
-                let may_divide = !matches!(self.target.options.timing, Timing::Clock(_));
-                chooser.margin = manifest.estimated_mhz / reached * HEADROOM;
-                let mut next = (failures <= TIGHTENINGS || !may_divide).then(|| another(chooser)).flatten();
-                if next.is_none() && may_divide {
-                    chooser.fastest = failed.clocking.slowed_to(reached.min(wanted / HEADROOM));
-                    next = (failures < ATTEMPTS).then(|| chooser.choose()).transpose()?;
-                }
-                let missed = || Error::Timing { reached, wanted, limiting_loop: manifest.limiting_loop.clone() };
-                (format!("routing reached {reached:.1} of {wanted:.1} MHz"), next.ok_or_else(missed)?)
-            }
-        };
-        let (latency, interval) = (next.design.manifest.latency, next.design.manifest.interval);
-        let plan = format!("latency {latency} and interval {interval} at {}", next.clocking);
-        (self.report)(Event::Retry(format!("{problem}; trying {plan}")));
-        Ok(next)
-    }
-
-    fn finish(&self, attempt: Attempt, Routed { usage, mhz, seed }: Routed, hash: String) -> Result<Built, Error> {
-        let (flow, Attempt { choice, work, .. }) = (self.flow(&attempt), &attempt);
+    fn finish(&self, attempt: &Attempt, Routed { usage, mhz, seed }: Routed, hash: String) -> Result<Built, Error> {
+        let (flow, Attempt { choice, work, .. }) = (attempt.flow(), attempt);
         (self.report)(Event::Step("verifying"));
-        let waveform = self.folder.join(flow.file("vcd"));
+        let waveform = self.path("vcd");
         let plan = nngen_verify::Plan { waveform: Some(&waveform), ..Default::default() };
-        let verified = nngen_verify::verify(self.spec, &choice.design, &plan).map_err(|error| match error {
+        let verified = can_verify()?.then(|| nngen_verify::verify(self.spec, &choice.design, &plan));
+        let verified = verified.transpose().map_err(|error| match error {
             nngen_verify::Error::Tool(error) => Error::Tool(error),
             wrong => Error::Verify(wrong.into()),
         })?;
         flow.pack().job(work)?.run()?;
 
-        let mut outputs = Outputs::protecting(self.inputs);
-        outputs.add_executable(&self.folder.join(flow.file(SCRIPT)), flow.script(seed))?;
+        let mut outputs = Outputs::apart_from(self.inputs);
+        outputs.add_executable(&self.path(SCRIPT), flow.script(seed))?;
         let mut keep = |name: &str| -> Result<String, Error> {
             let bytes = work.read(name)?;
             outputs.add(&self.folder.join(name), &bytes)?;
             Ok(cache::sha256(bytes))
         };
         [YOSYS_LOG, NEXTPNR_LOG].into_iter().try_for_each(|log| keep(&flow.file(log)).map(drop))?;
-        let names = self.sources(&attempt).map(|(name, _)| name).into_iter();
-        let names = names.chain([flow.file("netlist.json"), flow.file("bin")]);
+        let names = attempt.sources().map(|(name, _)| name).into_iter();
+        let names = names.chain(["netlist.json", ROUTED, "bin"].map(|extension| flow.file(extension)));
         let record = Record {
             board: self.target.board.clone(),
             requested: self.target.options.clone(),
@@ -243,7 +139,7 @@ impl Builder<'_> {
             baud: self.target.wiring.baud(choice.clocking)?,
             seed,
             design_id: format!("{:016x}", self.design_id),
-            verified: nngen_verify::Report { reused: false, ..verified },
+            verified: verified.map(|report| nngen_verify::Report { reused: false, ..report }),
             hash,
             sha256: names.map(|name| keep(&name).map(|hash| (name, hash))).collect::<Result<_, _>>()?,
         };
@@ -252,5 +148,13 @@ impl Builder<'_> {
         outputs.add(&built.file("json"), built.to_json())?;
         outputs.commit()?;
         Ok(built)
+    }
+}
+
+/// The tools that Python packages bring can build, and include no simulator.
+fn can_verify() -> Result<bool, Error> {
+    match Tool::VERILATOR.find().and(Tool::CXX.find()) {
+        Err(nngen_tools::Error::Missing(_)) => Ok(false),
+        found => Ok(found.map(|_| true)?),
     }
 }

@@ -40,7 +40,8 @@ pub struct Record {
     pub seed: u32,
     /// What the board gives as its identity.
     pub design_id: String,
-    pub verified: nngen_verify::Report,
+    /// None if no simulator was installed.
+    pub verified: Option<nngen_verify::Report>,
     /// A hash of the spec, the options, the board, the sources and the tools.
     pub hash: String,
     /// Of each source and result in the folder.
@@ -70,6 +71,11 @@ impl Built {
 
     pub fn file(&self, extension: &str) -> PathBuf {
         self.folder.join(format!("{}.{extension}", self.manifest.ports.module))
+    }
+
+    pub(crate) fn read(&self, extension: &str) -> Result<Vec<u8>, Error> {
+        let path = self.file(extension);
+        Ok(fs::read(&path).map_err(nngen_tools::Error::io("read", &path))?)
     }
 
     pub fn to_json(&self) -> String {

@@ -1,4 +1,4 @@
-//! Runs nextpnr, and watches it: on some netlists and seeds its router never ends.
+//! Runs nextpnr, and watches it: on some netlists and seeds its placer or its router never ends.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -15,6 +15,8 @@ use crate::Error;
 const STALLED_LINES: usize = 200;
 /// So is this long without a word, in any phase.
 const SILENCE: Duration = Duration::from_secs(600);
+/// A round of the analytical placer takes well under a millisecond for each cell, or else it never ends.
+const PLACER_PATIENCE: (Duration, Duration) = (Duration::from_secs(20), Duration::from_millis(15));
 const POLL: Duration = Duration::from_millis(50);
 /// How the placers say that they are out of room.
 const PLACER_FAILURES: [&str; 4] = ["Unable to place", "Unable to find", "Failed to expand", "failed to place"];
@@ -25,6 +27,10 @@ pub struct Usage {
     pub cells_available: usize,
     pub rams: usize,
     pub rams_available: usize,
+    #[serde(default)]
+    pub multipliers: usize,
+    #[serde(default)]
+    pub sprams: usize,
 }
 
 pub enum Outcome {
@@ -63,6 +69,7 @@ pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error>
         }
         match Usage::from_log(&log) {
             Some(usage) if usage.share() > 1.0 => return Ok(Outcome::Unplaced(usage)),
+            Some(usage) if placer_is_stalled(&log, usage, last_word.elapsed()) => return Ok(Outcome::Unplaced(usage)),
             _ if router_is_stalled(&log) || last_word.elapsed() > SILENCE => return Ok(Outcome::Stalled),
             _ => std::thread::sleep(POLL),
         }
@@ -94,6 +101,12 @@ pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error>
     })
 }
 
+fn placer_is_stalled(log: &str, usage: Usage, silence: Duration) -> bool {
+    let last = log.lines().last().unwrap_or_default();
+    let is_legalising = last.contains("main analytical placer") || last.contains("wirelen solved");
+    is_legalising && silence > PLACER_PATIENCE.0 + PLACER_PATIENCE.1 * usage.cells as u32
+}
+
 /// Reads lines such as `Info:  2000 |  90  1909 |  90  910 |  431|  0.1  0.2|`, where 431 arcs remain.
 fn router_is_stalled(log: &str) -> bool {
     let remaining: Vec<usize> = log.lines().filter_map(|line| line.split('|').nth(3)?.trim().parse().ok()).collect();
@@ -108,19 +121,23 @@ impl Usage {
             Some((used.trim().parse().ok()?, rest.split_whitespace().next()?.parse().ok()?))
         };
         let ((cells, cells_available), (rams, rams_available)) = (count("ICESTORM_LC:")?, count("ICESTORM_RAM:")?);
-        Some(Self { cells, cells_available, rams, rams_available })
+        let [multipliers, sprams] =
+            ["ICESTORM_DSP:", "ICESTORM_SPRAM:"].map(|kind| count(kind).map_or(0, |(used, _)| used));
+        Some(Self { cells, cells_available, rams, rams_available, multipliers, sprams })
     }
 
     /// Of the cells or of the RAMs, whichever is fuller.
-    fn share(&self) -> f64 {
+    pub(crate) fn share(&self) -> f64 {
         (self.cells as f64 / self.cells_available as f64).max(self.rams as f64 / self.rams_available as f64)
     }
 }
 
 impl fmt::Display for Usage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { cells, cells_available, rams, rams_available } = self;
-        write!(f, "{cells} of {cells_available} cells, {rams} of {rams_available} block RAMs")
+        let Self { cells, cells_available, rams, rams_available, multipliers, sprams } = *self;
+        write!(f, "{cells} of {cells_available} cells, {rams} of {rams_available} block RAMs")?;
+        let mut blocks = [(multipliers, "multiplier"), (sprams, "SPRAM")].into_iter().filter(|&(count, _)| count > 0);
+        blocks.try_for_each(|(count, kind)| write!(f, ", {}", nngen_spec::counted(count, kind)))
     }
 }
 

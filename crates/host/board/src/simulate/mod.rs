@@ -1,21 +1,20 @@
-//! A simulated board behind a pseudo-terminal, which a host opens as it would a real one's serial port.
+//! A simulated board at the far end of a serial line.
 
 mod bridge;
+mod cable;
 mod fault;
 mod model;
+mod routed;
 #[cfg(test)]
 mod tests;
 
 use std::io;
-use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use nngen_link::{Line, unless_waiting};
-use serial2::SerialPort;
+use nngen_link::{Line, Port};
 
 use crate::Error;
 use bridge::Bridge;
@@ -27,11 +26,8 @@ const BATCH_CYCLES: usize = 4096;
 const IDLE_POLL: Duration = Duration::from_millis(5);
 
 pub struct Simulation {
-    path: PathBuf,
     shared: Arc<Shared>,
     thread: Option<JoinHandle<io::Result<()>>>,
-    /// While this end is open, the terminal outlives the hosts that open and close it.
-    _terminal: SerialPort,
 }
 
 #[derive(Default)]
@@ -42,25 +38,21 @@ struct Shared {
 }
 
 impl Simulation {
-    pub fn start(model: &Model, faults: &[Fault]) -> Result<Self, Error> {
-        let (cable, terminal) = SerialPort::pair()?;
-        let name = rustix::termios::ttyname(&terminal, Vec::new()).map_err(io::Error::from)?;
+    /// A board, and a line to it whose time-outs run on the board's time.
+    pub fn start(model: &Model, faults: &[Fault]) -> Result<(Self, Line), Error> {
+        let [board, host] = cable::ends();
+        let simulation = Self::behind(Box::new(board), model, faults)?;
+        let shared = simulation.shared.clone();
+        let clock = Box::new(move || Duration::from_nanos(shared.nanoseconds.load(Relaxed)));
+        Ok((simulation, Line::over(Box::new(host), "(simulated)".as_ref(), clock)))
+    }
+
+    /// A board at this end of a cable.
+    pub fn behind(cable: Box<dyn Port>, model: &Model, faults: &[Fault]) -> Result<Self, Error> {
         let shared = Arc::<Shared>::default();
         let bridge = Bridge::new(model.mhz, faults);
         let bench = Bench { fpga: model.power_on()?, bridge, cable, model: model.clone(), shared: shared.clone() };
-        let thread = Some(std::thread::spawn(move || bench.run()));
-        Ok(Self { path: std::ffi::OsString::from_vec(name.into_bytes()).into(), shared, thread, _terminal: terminal })
-    }
-
-    /// The serial port's device.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The port, with time-outs that run on the board's time.
-    pub fn line(&self) -> Result<Line, nngen_link::Error> {
-        let shared = self.shared.clone();
-        Ok(Line::open(&self.path)?.with_clock(Box::new(move || Duration::from_nanos(shared.nanoseconds.load(Relaxed)))))
+        Ok(Self { shared, thread: Some(std::thread::spawn(move || bench.run())) })
     }
 
     /// Ends the simulation, and tells whether the simulator had failed.
@@ -79,7 +71,7 @@ impl Drop for Simulation {
 struct Bench {
     fpga: Fpga,
     bridge: Bridge,
-    cable: SerialPort,
+    cable: Box<dyn Port>,
     model: Model,
     shared: Arc<Shared>,
 }
@@ -100,21 +92,21 @@ impl Bench {
             self.fpga.play(&mut cycles)?;
             let bytes: Vec<u8> = cycles.iter().filter_map(|&level| self.bridge.listen(level != 0)).collect();
             // As on a real bridge, bytes that nobody reads are lost.
-            let _ = self.cable.write_all(&bytes);
+            let _ = self.cable.write(&bytes);
             quiet_cycles = if was_sending || cycles.contains(&0) { 0 } else { quiet_cycles + BATCH_CYCLES as u64 };
             self.pass(Duration::from_secs_f64(BATCH_CYCLES as f64 / (self.model.mhz * 1e6)));
         }
         Ok(())
     }
 
-    /// Takes the host's bytes, and the rate to which it has set the terminal.
+    /// Takes the host's bytes, and the rate to which it has set the port.
     fn fetch(&mut self, wait: Duration) -> io::Result<()> {
         let mut bytes = [0; 256];
-        self.cable.set_read_timeout(wait)?;
         if self.bridge.backlog() < bytes.len()
-            && let Some(count) = unless_waiting(self.cable.read(&mut bytes))?
+            && let Some(count) = self.cable.read(&mut bytes, wait)?
         {
-            self.bridge.accept(&bytes[..count], self.cable.get_configuration()?.get_baud_rate()?);
+            self.bridge.accept(&bytes[..count], self.cable.baud()?);
+            self.shared.stop.fetch_or(count == 0, Relaxed);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Turns a bitstream back into Verilog, and that into a program.
+//! Turns a build back into Verilog, and that into a program.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -9,8 +9,10 @@ use nngen_design::{Manifest, render};
 use nngen_tools::{Job, Running, Scratch, Simulator, Speed, Tool, cache};
 use serde_json::json;
 
+use super::routed;
+use crate::build::ROUTED;
 use crate::top::{module_name, plain_serial_pins};
-use crate::{Board, Built, Clocking, Error};
+use crate::{Built, Clocking, Error};
 
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -30,35 +32,48 @@ impl Model {
     pub fn of(built: &Built) -> Result<Self, Error> {
         let record = &built.record;
         let baud = record.baud.ok_or(Error::NoShell)?;
-        let tools = Tool::YOSYS.fingerprint()? + &Tool::ICEBOX_VLOG.fingerprint()?;
-        let key = cache::key(record.sha256.values().chain([&record.hash, &tools]));
-        let folder = cache::entry("unpacked", &key, |entry| recover(built, entry))?;
-        let read = |name| fs::read_to_string(folder.join(name)).map_err(nngen_tools::Error::io("read", &folder));
-        let description = match (record.board.clock.is_internal(), record.clocking.pll) {
-            (true, _) => "the synthesized netlist, as the internal oscillator cannot be recovered from a bitstream",
-            (false, Some(_)) => "the unpacked bitstream, with an ideal PLL",
-            (false, None) => "the unpacked bitstream",
+        let obstacle = if record.board.clock.is_internal() {
+            Some("the routed netlist, as the internal oscillator cannot be recovered from a bitstream")
+        } else if record.usage.multipliers + record.usage.sprams > 0 {
+            Some("the routed netlist, as multipliers and SPRAM cannot be recovered from a bitstream")
+        } else if Tool::ICEBOX_VLOG.find().and(Tool::ICEUNPACK.find()).is_err() {
+            Some("the routed netlist, as IceStorm's icebox_vlog is not installed to unpack the bitstream")
+        } else {
+            None
         };
+        let description = match record.clocking.pll {
+            Some(_) => obstacle.unwrap_or("the unpacked bitstream, with an ideal PLL"),
+            None => obstacle.unwrap_or("the unpacked bitstream"),
+        };
+        let tools = Tool::YOSYS.fingerprint()? + &Tool::ICEBOX_VLOG.fingerprint().unwrap_or_default() + description;
+        let key = cache::key(record.sha256.values().chain([&record.hash, &tools]));
+        let folder = cache::entry("unpacked", &key, |entry| {
+            Tool::YOSYS
+                .job()?
+                .args(["-q", "-p", "write_file cells.v +/ice40/cells_sim.v"])
+                .inside(entry.path())
+                .run()?;
+            if obstacle.is_some() { read_routed(built, entry) } else { unpack(built, entry) }
+        })?;
+        let read = |name| fs::read_to_string(folder.join(name)).map_err(nngen_tools::Error::io("read", &folder));
         let (fpga, cells) = (read("fpga.v")?, read("cells.v")?);
-        let model = Self::of_verilog(&fpga, &cells, &record.board, &built.manifest, record.clocking, baud)?;
+        let model = Self::of_verilog(&fpga, &cells, &built.manifest, record.clocking, baud)?;
         Ok(Self { description, ..model })
     }
 
     pub(super) fn of_verilog(
         fpga: &str,
         cells: &str,
-        board: &Board,
         manifest: &Manifest,
         clocking: Clocking,
         baud: u32,
     ) -> Result<Self, Error> {
         let top = module_name(&manifest.ports);
         let bench_name = format!("{top}_bench");
-        let context = json!({ "bench": bench_name, "top": top, "internal": board.clock.is_internal() });
+        let context = json!({ "bench": bench_name, "top": top });
         let bench = render(include_str!("../../hdl-templates/board-bench.v.tera"), &context);
-        // Yosys's own models of the clock sources are empty, and make way for those of the bench.
-        let cells =
-            cells.replace("module SB_PLL40", "module empty_PLL40").replace("module SB_HFOSC", "module empty_HFOSC");
+        // Yosys's own models of the PLLs are empty, and make way for those of the bench.
+        let cells = cells.replace("module SB_PLL40", "module empty_PLL40");
         let simulator = Simulator {
             top: &bench_name,
             verilog: &[("bench.v", &bench), ("fpga.v", fpga), ("cells.v", &cells)],
@@ -86,33 +101,26 @@ impl Fpga {
     }
 }
 
-/// Writes `fpga.v`, and `cells.v` with the models of the primitives in it.
-fn recover(built: &Built, entry: &Scratch) -> Result<(), Error> {
+/// Writes `fpga.v` from the bitstream.
+fn unpack(built: &Built, entry: &Scratch) -> Result<(), Error> {
     let (board, top) = (&built.record.board, module_name(&built.manifest.ports));
     let work = Scratch::inside(entry.path())?;
-    let copy = |extension| {
-        let path = built.file(extension);
-        work.write(&format!("built.{extension}"), fs::read(&path).map_err(nngen_tools::Error::io("read", &path))?)
-    };
-    let read = if board.clock.is_internal() {
-        copy("netlist.json")?;
-        "read_json built.netlist.json; splitnets"
-    } else {
-        copy("bin")?;
-        // The pins are the board's and not the build's, so a design on the wrong ones fails.
-        work.write("pins.pcf", plain_serial_pins(board)?)?;
-        Tool::ICEUNPACK.job()?.args(["built.bin", "built.asc"]).inside(work.path()).run()?;
-        let path = work.join("unpacked.v");
-        let unpacked = File::create(&path).map_err(nngen_tools::Error::io("write", &path))?;
-        let arguments = ["-s", "-d", &board.package, "-p", "pins.pcf", "-n", &top, "built.asc"];
-        Tool::ICEBOX_VLOG.job()?.args(arguments).inside(work.path()).stdout(unpacked).run()?;
-        // Verilator refuses this as it stands, for declaring its ports twice.
-        "read_verilog unpacked.v; proc"
-    };
-    let script =
-        format!("{read}; opt_clean -purge; write_verilog -noattr ../fpga.v; read_verilog -defer +/ice40/cells_sim.v");
-    let log = Tool::YOSYS.job()?.args(["-p", &script]).inside(work.path()).run()?;
-    let library = log.split(['`', '\'']).rfind(|quoted| quoted.starts_with('/') && quoted.ends_with("cells_sim.v"));
-    let library = library.ok_or_else(|| io::Error::other("Yosys did not say where its ice40/cells_sim.v is"))?;
-    Ok(entry.write("cells.v", fs::read(library).map_err(nngen_tools::Error::io("read", library.as_ref()))?)?)
+    work.write("built.bin", built.read("bin")?)?;
+    // The pins are the board's and not the build's, so a design on the wrong ones fails.
+    work.write("pins.pcf", plain_serial_pins(board)?)?;
+    Tool::ICEUNPACK.job()?.args(["built.bin", "built.asc"]).inside(work.path()).run()?;
+    let path = work.join("unpacked.v");
+    let unpacked = File::create(&path).map_err(nngen_tools::Error::io("write", &path))?;
+    let arguments = ["-s", "-d", &board.package, "-p", "pins.pcf", "-n", &top, "built.asc"];
+    Tool::ICEBOX_VLOG.job()?.args(arguments).inside(work.path()).stdout(unpacked).run()?;
+    // Verilator refuses this as it stands, for declaring its ports twice.
+    let script = "read_verilog unpacked.v; proc; opt_clean -purge; write_verilog -noattr fpga.v";
+    Tool::YOSYS.job()?.args(["-q", "-p", script]).inside(work.path()).run()?;
+    Ok(entry.write("fpga.v", work.read("fpga.v")?)?)
+}
+
+/// Writes `fpga.v` from nextpnr's netlist.
+fn read_routed(built: &Built, entry: &Scratch) -> Result<(), Error> {
+    let verilog = routed::to_verilog(&built.read(ROUTED)?, &module_name(&built.manifest.ports));
+    Ok(entry.write("fpga.v", verilog.map_err(|problem| Error::Record { path: built.file(ROUTED), problem })?)?)
 }

@@ -68,8 +68,7 @@ impl Rig {
         let buffer = "module SB_GB (input USER_SIGNAL_TO_GLOBAL_BUFFER, output GLOBAL_BUFFER_OUTPUT);
             assign GLOBAL_BUFFER_OUTPUT = USER_SIGNAL_TO_GLOBAL_BUFFER; endmodule";
         let verilog = top.verilog + &choice.design.verilog;
-        let model =
-            Model::of_verilog(&verilog, buffer, &board, &choice.design.manifest, choice.clocking, baud).unwrap();
+        let model = Model::of_verilog(&verilog, buffer, &choice.design.manifest, choice.clocking, baud).unwrap();
         Self { spec, model, baud }
     }
 
@@ -80,8 +79,8 @@ impl Rig {
 
     /// Streams rows, checks every answer that comes, and gives the number of recoveries.
     fn stream(&self, count: usize, faults: &[Fault]) -> Result<usize, LinkError> {
-        let simulation = Simulation::start(&self.model, faults).unwrap();
-        let mut session = Session::open(simulation.line()?, &self.spec, &[self.baud])?;
+        let (_simulation, line) = Simulation::start(&self.model, faults).unwrap();
+        let mut session = Session::open(line, &self.spec, &[self.baud])?;
         let (rows, mut reference) = (self.rows(count), Reference::new(&self.spec));
         rows.iter().for_each(|row| session.push(row));
         for row in &rows {
@@ -189,13 +188,13 @@ fn a_line_that_cannot_be_mended_is_a_clear_error() {
 
 #[test]
 fn the_rate_is_found_and_a_stale_design_is_reported() {
-    let simulation = Simulation::start(&LOOP.model, &[]).unwrap();
-    let open = |spec, bauds| Session::open(simulation.line()?, spec, bauds);
+    let open = |spec, bauds| {
+        let (_simulation, line) = Simulation::start(&LOOP.model, &[]).unwrap();
+        Session::open(line, spec, bauds)
+    };
     assert_eq!(open(&LOOP.spec, &[115_200, 1_000_000]).unwrap().baud(), 1_000_000);
     let retrained = nngen_spec::parse(&TOTAL.replace("[7,", "[6,"), "t.toml").unwrap();
     assert!(matches!(open(&retrained, &[1_000_000]), Err(LinkError::Stale { .. })));
-    let _first = simulation.line().unwrap();
-    assert!(simulation.line().err().unwrap().to_string().contains("close the other program"));
 }
 
 #[test]
