@@ -75,7 +75,7 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
 pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) -> Result<Verdict, Error> {
     let too_large = || design.too_large_to_check().map(|reason| Failure::in_verilog(reason).gap);
     let ambiguous =
-        || nngen_subset::check(&design.verilog).err().map(|refusal| Failure::in_verilog(refusal.to_string()).gap);
+        || nngen_subset::check(&design.verilog, "").err().map(|refusal| Failure::in_verilog(refusal.to_string()).gap);
     if let Some(gap) = out_of_reach(&design.manifest).or_else(too_large).or_else(ambiguous) {
         return Ok(Verdict::NotProved(gap));
     }

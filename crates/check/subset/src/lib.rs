@@ -11,6 +11,8 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
+use rustc_hash::FxHashMap;
+
 /// The parser and the checker recurse, to the depth that `parse` allows.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -28,9 +30,13 @@ fn refuse<T>(line: u32, reason: impl Into<String>) -> Result<T> {
     Err(Refusal { line, reason: reason.into() })
 }
 
-pub fn check(verilog: &str) -> Result<()> {
+/// The width of each signal that a module declares outside its blocks, by the module's name and its own.
+pub type Widths<'a> = FxHashMap<(&'a str, &'a str), u64>;
+
+/// `models` are trusted modules that stand for a vendor's primitives.
+pub fn check<'a>(verilog: &'a str, models: &'a str) -> Result<Widths<'a>> {
     std::thread::scope(|scope| {
-        let work = || check::modules(&parse::modules(verilog)?);
+        let work = || check::modules(&parse::modules(verilog)?, &parse::modules(models)?);
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread.expect("a thread can be started").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })

@@ -1,6 +1,13 @@
 //! Each case is the inside of a module whose second line it starts on.
 
-use crate::check;
+use crate::Refusal;
+
+const MODELS: &str =
+    "module CARRY2 #(parameter MODE = \"YES\") (input [1:0] s, output [1:0] o); assign o = ~s; endmodule";
+
+fn check(verilog: &str) -> Result<(), Refusal> {
+    crate::check(verilog, MODELS).map(drop)
+}
 
 const HELPERS: &str = "
 module pass #(parameter W = 1) (input [W-1:0] a, output [W-1:0] y); assign y = a; endmodule
@@ -30,6 +37,7 @@ fn honest_verilog_is_accepted() {
         "reg [7:0] m [0:9]; integer i; initial for (i = 0; i < 10; i = i + 1) m[i] = i * 3; assign y = m[x][2];",
         "wire [15:0] w = {4{x}}; assign y = ^w[x[1:0] * 4 +: 4] ^ ($signed(x) >>> 1 < -4'sd2) ^ (x / 3 == 1);",
         "wire [3:0] t; pass #(.W(4)) p (.a(x), .y(t)); wire q; delay d (clk, q ^ t[0], q); assign y = q;",
+        "wire t; CARRY2 #(.MODE(\"NO\")) c (.s({t, a}), .o({y, t}));",
         "`define GUARD\nassign y = later; wire later = a;",
     ] {
         assert_eq!(check(&module(body)), Ok(()), "{body}");

@@ -70,7 +70,7 @@ pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error
         return Err(Error::TooLarge(reason));
     }
     // Nothing in the subset reads another file, so the key covers all that Verilator sees.
-    nngen_subset::check(&design.verilog)?;
+    nngen_subset::check(&design.verilog, "")?;
     let mut fresh = None;
     let entry = cache::entry("verified", &key(spec, design, plan)?, |entry| {
         let report = fresh.insert(simulate(spec, design, plan)?);

@@ -97,7 +97,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 /// Rows are read on another thread, so that answers keep coming while a pipe is slow to give more.
 fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, raw: bool) -> anyhow::Result<Summary> {
     let (sender, rows) = sync_channel(READ_AHEAD);
-    let reader = std::thread::spawn(move || -> Result<(), nngen_table::Error> {
+    let reader = std::thread::spawn(move || -> Result<Vec<String>, nngen_table::Error> {
         while let Some(row) = table.next_row()? {
             let mut values = Vec::<Int>::new();
             inputs.read(&row, &mut values)?;
@@ -105,7 +105,7 @@ fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, r
                 break;
             }
         }
-        Ok(())
+        Ok(table.notes())
     });
     let (mut out, mut writer) = (BufWriter::new(io::stdout().lock()), Writer::new(spec, raw));
     out.write_all(&writer.header()).context(CANNOT_WRITE)?;
@@ -130,7 +130,7 @@ fn stream(mut session: Session, spec: &Spec, mut table: Table, inputs: Inputs, r
         }
     }
     out.flush().context(CANNOT_WRITE)?;
-    reader.join().expect("the reader does not panic")?;
+    reader.join().expect("the reader does not panic")?.iter().for_each(|note| eprintln!("note: {note}"));
     let (rows, seconds) = (progress.position(), started.elapsed().as_secs_f64());
     Ok(Summary {
         rows,

@@ -49,7 +49,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
-    let rows = args.vectors.as_ref().map(|path| read_rows(&args, &spec, path)).transpose()?.unwrap_or_default();
+    let (rows, answered) =
+        args.vectors.as_ref().map(|path| read_rows(&args, &spec, path)).transpose()?.unwrap_or_default();
     let design = match &args.verilog {
         Some(path) => args.circuit.read_design(&spec, path)?,
         None => args.circuit.design(&spec)?,
@@ -63,7 +64,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
     let outcome = super::with_spinner("verifying", || nngen::verify::verify(&spec, &design, &plan));
     match (&outcome, args.json) {
-        (Ok(report), true) => println!("{:#}", json!({ "passed": true, "expected": args.expect, "report": report })),
+        (Ok(report), true) => println!(
+            "{:#}",
+            json!({ "passed": true, "expected": args.expect, "expected_rows": answered, "report": report })
+        ),
+        (Ok(report), false) if args.expect && answered < rows.len() => {
+            println!(
+                "{report}\n{answered} of the {} given rows have the expected outputs; the rest expect none",
+                rows.len()
+            )
+        }
         (Ok(report), false) if args.expect => {
             println!("{report}\nthe {} given rows have the expected outputs", rows.len())
         }
@@ -86,19 +96,26 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 /// The design is held to the reference on these rows, so `--expect` need only hold the reference to the file.
-fn read_rows(args: &Args, spec: &Spec, path: &Path) -> anyhow::Result<Vec<Vec<Int>>> {
+/// The count is of the rows that expect something.
+fn read_rows(args: &Args, spec: &Spec, path: &Path) -> anyhow::Result<(Vec<Vec<Int>>, usize)> {
     let mut table = args.table.open(path)?;
     let inputs = Inputs::bind(spec, &mut table, args.raw.raw)?;
-    let mut expected = args.expect.then(|| Expected::bind(spec, &table, args.raw.raw)).transpose()?;
+    let expected = args.expect.then(|| Expected::bind(spec, &table, args.raw.raw)).transpose()?;
     let mut reference = Reference::new(spec);
-    let mut rows = Vec::new();
+    let (mut rows, mut answered) = (Vec::new(), 0);
     while let Some(row) = table.next_row()? {
         let values = rows.push_mut(Vec::new());
         inputs.read(&row, values)?;
-        if let Some(expected) = &mut expected {
-            expected.check(&row, &reference.step(values))?;
+        if let Some(expected) = &expected {
+            answered += usize::from(expected.check(&row, &reference.step(values))? > 0);
         }
     }
     anyhow::ensure!(!rows.is_empty(), "{} has no rows to check", path.display());
-    Ok(rows)
+    anyhow::ensure!(
+        answered > 0 || !args.expect,
+        "{} has no expected output in any row, so --expect compared nothing",
+        path.display()
+    );
+    table.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    Ok((rows, answered))
 }

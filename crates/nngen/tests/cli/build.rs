@@ -139,6 +139,19 @@ fn a_stalled_router_is_stopped_and_given_another_seed() {
 }
 
 #[test]
+fn a_part_that_cannot_be_placed_gets_merged_control_sets_and_a_failure_keeps_its_logs() {
+    let sandbox = sandbox_with(SMALL);
+    let crowded = r#"grep -q -e '-minsrst 8' n.yosys.log && echo merged >> "$here/runs"
+        printf 'ICESTORM_LC: 1040/ 1280 81%%\nICESTORM_RAM: 0/ 16 0%%\nERROR: Unable to find legal placement\n' > n.nextpnr.log
+        exit 1"#;
+    let (success, printed) = with_mock(&sandbox, "NNGEN_NEXTPNR", crowded, &["build", "n.toml", "--board", "icestick"]);
+    assert!(!success && printed.contains("logs: build/n/n.yosys.log, build/n/n.nextpnr.log"), "{printed}");
+    assert!(
+        sandbox.read("runs").contains("merged") && sandbox.read("build/n/n.nextpnr.log").contains("Unable to find")
+    );
+}
+
+#[test]
 fn too_many_cells_are_refused_before_synthesis_and_leave_no_bitstream() {
     let weights: Vec<String> = (0..1300).map(|row| format!("[{}, 1]", row + 1)).collect();
     let sandbox = sandbox_with(&format!(

@@ -63,6 +63,24 @@ fn a_write_that_fails_leaves_the_earlier_files() {
 }
 
 #[test]
+fn a_read_only_output_and_a_redirected_input_are_left_alone() {
+    let sandbox = sandbox();
+    WRITERS.iter().for_each(|args| drop(sandbox.ok(args)));
+    for (_, name) in written(&sandbox) {
+        let path = sandbox.path(&format!("out/{name}"));
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(path, permissions).unwrap();
+    }
+    WRITERS.iter().for_each(|args| assert!(sandbox.fails(args).contains("is read-only"), "{args:?}"));
+
+    let (before, rows) = (sandbox.read("rows.csv"), File::open(sandbox.path("rows.csv")).unwrap());
+    let train = ["train", "-", "--kind", "kobylarz-bradley", "--target", "y", "-o", "rows.csv"];
+    assert_eq!(sandbox.command(&train).stdin(rows).output().unwrap().status.code(), Some(1));
+    assert_eq!(sandbox.read("rows.csv"), before);
+}
+
+#[test]
 fn runs_at_once_leave_what_one_run_does() {
     let (alone, together) = (sandbox(), sandbox());
     WRITERS.iter().for_each(|args| drop(alone.ok(args)));

@@ -98,6 +98,39 @@ fn a_wrong_expected_value_fails() {
 }
 
 #[test]
+fn expecting_nothing_is_a_failure() {
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", PARITY).write("rows.csv", "a,b,y\n0,1,\n1,1,\n");
+    assert!(sandbox.fails(&["verify", "net.toml", "--vectors", "rows.csv", "--expect"]).contains("compared nothing"));
+}
+
+#[test]
+fn a_file_that_tools_read_differently_is_neither_verified_nor_proved() {
+    for (statements, reason) in [
+        ("\n`ifdef SYNTHESIS\n`endif\n", "line 5: `ifdef"),
+        ("\n`include \"valid.vh\"\n", "line 5: `include"),
+        ("out_valid = in_valid && !rst;", "line 1: `out_valid` is assigned with `=`"),
+    ] {
+        for command in ["verify", "prove"] {
+            let message = parity_with(statements).fails(&[command, "net.toml", "--verilog", "hand.v"]);
+            assert!(message.contains(reason), "{message}");
+        }
+    }
+}
+
+#[test]
+fn ports_past_the_limit_are_refused_in_little_memory() {
+    let sandbox = Sandbox::new();
+    let spec = "outputs = ['y']\ninputs.x = 'u1024[1000000]'\nneurons.y = { kind = 'tlu', inputs = ['x[0]'], weights = [1], threshold = 5 }";
+    sandbox.write("wide.toml", spec);
+    for command in ["verify", "prove"] {
+        let output = sandbox.limited("-v 1000000", &[command, "wide.toml"]);
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(1) && message.contains("limit"), "{message}");
+    }
+}
+
+#[test]
 fn awkward_names_and_folders_with_spaces_work() {
     let sandbox = Sandbox::new();
     let spec = "outputs = ['new']\ninputs = { input = 'u16', reg = 'u8', reg_ = 'bit', clk = 'bit', process = 'bit' }\n\

@@ -1,6 +1,7 @@
 //! Elaborates each module, with each set of parameters that it is given.
 
 mod blocks;
+mod connections;
 mod procedure;
 mod scope;
 mod value;
@@ -10,39 +11,60 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use self::connections::{Overrides, check_names, connect, constant, overrides};
 use self::procedure::Steps;
 use self::scope::{Access, Bounds, Scope, Symbol};
-use self::value::Value;
 use self::wiring::{Port, Role, Wiring};
-use crate::syntax::{Assignment, Connection, Declaration, Direction, Expr, Instance, Item, Module, Name};
-use crate::{Result, refuse};
+use crate::syntax::{Assignment, Declaration, Direction, Expr, Instance, Item, Module, Name};
+use crate::{Result, Widths, refuse};
 
 const DEEPEST_INSTANCE: usize = 64;
 
-/// Values for a module's parameters, by name.
-type Overrides<'a> = Vec<(&'a str, Value)>;
-
-pub fn modules(modules: &[Module]) -> Result<()> {
-    let mut library = Library { modules: FxHashMap::default(), done: FxHashMap::default(), depth: 0 };
-    for module in modules {
+pub fn modules<'t>(modules: &[Module<'t>], models: &[Module<'t>]) -> Result<Widths<'t>> {
+    let mut library = Library::default();
+    for module in models.iter().chain(modules) {
         if library.modules.insert(module.name.text, module).is_some() {
             return refuse(module.name.line, format!("the module `{}` is defined twice", module.name.text));
         }
     }
     let mut steps = Steps::default();
-    modules.iter().try_for_each(|module| library.ports(&mut steps, module, Vec::new()).map(drop))
+    for model in models {
+        library.add_primitive(&mut steps, model)?;
+    }
+    modules.iter().try_for_each(|module| library.ports(&mut steps, module, Vec::new()).map(drop))?;
+    let declared = modules.iter().flat_map(|module| module.items.iter().map(move |item| (module.name.text, item)));
+    let names = declared.flat_map(|(module, item)| {
+        let names = if let Item::Declaration(declaration) = item { declaration.names.as_slice() } else { &[] };
+        names.iter().map(move |declared| (module, declared.name.text))
+    });
+    Ok(names.filter_map(|key| Some((key, *library.widths.get(&key)?))).collect())
 }
 
+#[derive(Default)]
 struct Library<'a> {
     modules: FxHashMap<&'a str, &'a Module<'a>>,
+    primitives: FxHashMap<&'a str, Rc<[Port<'a>]>>,
     done: FxHashMap<(&'a str, Overrides<'a>), Rc<[Port<'a>]>>,
+    widths: Widths<'a>,
     depth: usize,
 }
 
 impl<'a> Library<'a> {
+    /// A primitive has the same ports whatever its parameters. One of its output bits may feed the logic of another,
+    /// as in a carry cell, so loops are followed only through those with one.
+    fn add_primitive(&mut self, steps: &mut Steps, model: &'a Module) -> Result<()> {
+        let mut ports = self.ports(steps, model, Vec::new())?.to_vec();
+        let outputs = ports.iter_mut().filter(|port| port.direction == Direction::Output).collect::<Vec<_>>();
+        if outputs.iter().map(|port| port.bits).sum::<u64>() > 1 {
+            outputs.into_iter().for_each(|port| port.inputs = 0);
+        }
+        self.primitives.insert(model.name.text, ports.into());
+        Ok(())
+    }
+
     fn ports(&mut self, steps: &mut Steps, module: &'a Module, overrides: Overrides<'a>) -> Result<Rc<[Port<'a>]>> {
         let key = (module.name.text, overrides);
-        if let Some(ports) = self.done.get(&key) {
+        if let Some(ports) = self.primitives.get(key.0).or_else(|| self.done.get(&key)) {
             return Ok(ports.clone());
         }
         if self.depth == DEEPEST_INSTANCE {
@@ -54,6 +76,10 @@ impl<'a> Library<'a> {
         elaboration.items(steps, &mut scope, &module.items, &key.1)?;
         let ports: Rc<[Port]> = elaboration.wiring.finish(&scope, &module.ports)?.into();
         self.depth -= 1;
+        if key.1.is_empty() {
+            let plain = scope.signals.iter().rev().filter(|signal| signal.shape.words.is_none());
+            self.widths.extend(plain.map(|signal| ((key.0, signal.name.text), signal.shape.width())));
+        }
         self.done.insert(key, ports.clone());
         Ok(ports)
     }
@@ -222,60 +248,6 @@ fn declare_parameters<'a>(scope: &mut Scope<'a>, declaration: &Declaration<'a>, 
         };
         scope
             .define(name, Symbol::Constant(value.cast(bits, is_signed), shape.bits.or(Some(Bounds::of_width(bits)))))?;
-    }
-    Ok(())
-}
-
-fn constant(scope: &Scope, expression: Option<&Expr>, line: u32) -> Result<Value> {
-    match expression.map(|expression| scope.evaluate(expression, line, &mut Vec::new())).transpose()? {
-        Some(value) if value.is_constant => Ok(value),
-        Some(_) | None => refuse(line, "a parameter needs a constant value"),
-    }
-}
-
-fn overrides<'a>(scope: &Scope, module: &'a Module, instance: &Instance) -> Result<Overrides<'a>> {
-    if instance.parameters.is_empty() {
-        return Ok(Vec::new());
-    }
-    let open = module.items.iter().filter_map(|item| {
-        if let Item::Parameter { declaration, is_local: false } = item { Some(&declaration.names) } else { None }
-    });
-    let names = open.flatten().map(|declared| declared.name.text);
-    check_names(names.clone(), &instance.parameters, instance.module)?;
-    let given = names.clone().zip(connect(names, &instance.parameters)).filter(|(_, value)| value.is_some());
-    given.map(|(name, value)| Ok((name, constant(scope, value, instance.module.line)?))).collect()
-}
-
-/// What each of a module's ports or parameters is given, by name or by position.
-fn connect<'a, 'c>(
-    names: impl Iterator<Item = &'a str>,
-    connections: &'c [Connection],
-) -> impl Iterator<Item = Option<&'c Expr<'c>>> {
-    names.enumerate().map(|(at, name)| {
-        let mut candidates = connections.iter().enumerate();
-        candidates.find(|(place, given)| given.name.map_or(*place == at, |given| given == name))?.1.value.as_ref()
-    })
-}
-
-fn check_names<'a>(
-    names: impl Iterator<Item = &'a str> + Clone,
-    connections: &[Connection],
-    module: Name,
-) -> Result<()> {
-    for (at, connection) in connections.iter().enumerate() {
-        let is_known = match connection.name {
-            Some(name) => {
-                names.clone().any(|other| other == name)
-                    && connections[..at].iter().all(|other| other.name != Some(name))
-            }
-            None => connection.value.is_none() || names.clone().nth(at).is_some(),
-        };
-        if !is_known {
-            return refuse(
-                module.line,
-                format!("`{}` has no place for connection {} of this instance", module.text, at + 1),
-            );
-        }
     }
     Ok(())
 }

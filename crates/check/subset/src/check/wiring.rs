@@ -7,6 +7,7 @@ use crate::syntax::{Direction, Name};
 use crate::{Result, refuse};
 
 /// What a module looks like from outside.
+#[derive(Clone)]
 pub struct Port<'a> {
     pub name: &'a str,
     pub direction: Direction,

@@ -1,8 +1,8 @@
 //! Expressions, by precedence climbing.
 
 use super::Parser;
-use crate::lex::Class;
-use crate::syntax::{Binary, Expr, Index, Unary};
+use crate::lex::{Class, Token};
+use crate::syntax::{Binary, Expr, Index, Number, Unary};
 use crate::{Result, refuse};
 
 impl<'a> Parser<'a> {
@@ -66,6 +66,13 @@ impl<'a> Parser<'a> {
     pub(super) fn primary(&mut self) -> Result<Expr<'a>> {
         if let Class::Number(number) = self.next.class {
             return self.advance().map(|_| Expr::Number(number));
+        }
+        if self.next.class == Class::String {
+            let Token { text, line, .. } = self.advance()?;
+            let bytes = text.trim_matches('"').bytes();
+            let value = bytes.clone().try_fold(0u64, |value, byte| Some(value.checked_mul(256)? + u64::from(byte)));
+            let bits = Some(8 * bytes.len().max(1) as u32);
+            return Ok(Expr::Number(Number { line, bits, is_signed: false, value, pattern: None }));
         }
         match self.next.text {
             "(" => return self.parenthesised(),
