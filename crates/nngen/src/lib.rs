@@ -24,7 +24,7 @@
 
 use std::path::{Path, PathBuf};
 
-pub use nngen_design::{Design, Effort, Interface, Language, Manifest, Options, Part, Port, Ports, Style, Timing};
+pub use nngen_design::{Bus, Design, Effort, Interface, Language, Manifest, Options, Part, Port, Ports, Style, Timing};
 pub use nngen_driver::{Budget, Error, compile, fit, with_progress};
 pub use nngen_reference as reference;
 pub use nngen_spec::{self as spec, Spec};

@@ -1,14 +1,18 @@
 //! The description of a circuit that goes into `NAME.json`.
 
+use nngen_target::Cost;
 use serde::{Deserialize, Serialize};
 
-use crate::{Options, Pace, Ports};
+use crate::{Options, Pace, Ports, RegisterMap};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     #[serde(flatten)]
     pub ports: Ports,
     pub options: Options,
+    /// The registers, if the core is behind a bus. Ports and timing are then the core's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bus: Option<RegisterMap>,
     /// Cycles from the accepting edge to the edge with the result; 0 without a clock.
     pub latency: u32,
     /// Cycles from one sample to the next, at the fastest.
@@ -66,6 +70,11 @@ pub struct Probe {
 }
 
 impl Manifest {
+    pub fn cost(&self) -> Cost {
+        let (multipliers, sprams) = (self.estimated_multipliers, self.estimated_sprams);
+        Cost { cells: self.estimated_cells, rams: self.estimated_rams, multipliers, sprams }
+    }
+
     /// The most samples that an AXI4-Stream design holds before it stalls its input.
     pub fn capacity(&self) -> usize {
         let interface = self.options.interface;

@@ -4,6 +4,8 @@ use nngen_rtl::Language;
 use nngen_target::Part;
 use serde::{Deserialize, Serialize};
 
+use crate::Bus;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     pub style: Style,
@@ -12,9 +14,15 @@ pub struct Options {
     pub effort: Effort,
     /// The most cycles that a sample may take; `None` is one.
     pub interval: Option<u32>,
+    /// With a bus, that of the core behind it.
     pub interface: Interface,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bus: Option<Bus>,
     #[serde(default)]
     pub language: Language,
+    /// Whether the weights can be replaced through a load port, without synthesis.
+    #[serde(default)]
+    pub reloadable: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +45,11 @@ pub enum Timing {
     Clock(f64),
     /// The fastest design of this many cycles.
     Latency(u32),
+}
+
+impl Timing {
+    /// A clock that nothing reaches, and so asks for the fastest design.
+    pub const FASTEST: Timing = Timing::Clock(10_000.0);
 }
 
 /// How long to search for a smaller circuit.

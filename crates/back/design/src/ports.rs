@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Interface, Options};
 
+/// The inputs that load a core's weights, and their bits.
+pub const LOAD_PORTS: [(&str, usize); 3] = [("load", 1), ("load_valid", 1), ("load_data", 8)];
+
 /// The module's name and its data ports, as its text has them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ports {
@@ -75,6 +78,11 @@ impl Ports {
     }
 
     pub fn with_options(spec: &Spec, options: &Options) -> Self {
+        Self::with_load_port(spec, options, options.reloadable)
+    }
+
+    /// Only a design that has a load port keeps its names from the spec's signals.
+    pub fn with_load_port(spec: &Spec, options: &Options, has_load_port: bool) -> Self {
         let typed = |&id: &SignalId| {
             let (signal, element) = (spec.signal(id), spec.port_type(id).expect("inputs and outputs have a type"));
             (
@@ -83,7 +91,10 @@ impl Ports {
             )
         };
         let (inputs, outputs) = (spec.inputs().iter().map(typed).collect(), spec.outputs.iter().map(typed).collect());
-        Self::new(&spec.name, inputs, outputs, options.interface, options.language)
+        let mut taken = options.interface.control_ports().to_vec();
+        taken.extend(options.bus.iter().flat_map(|bus| bus.ports()).map(|port| port.name));
+        taken.extend(LOAD_PORTS.iter().filter(|_| has_load_port).map(|(name, _)| name));
+        Self::named(&spec.name, inputs, outputs, &taken, options.language)
     }
 
     /// Ports for these signals, under names that are legal in the language, and not the interface's own.
@@ -94,7 +105,17 @@ impl Ports {
         interface: Interface,
         language: Language,
     ) -> Self {
-        let controls = [Interface::Parallel.control_ports(), interface.control_ports()].concat();
+        Self::named(module, inputs, outputs, interface.control_ports(), language)
+    }
+
+    fn named(
+        module: &str,
+        inputs: Vec<(String, PortType)>,
+        outputs: Vec<(String, PortType)>,
+        taken: &[&str],
+        language: Language,
+    ) -> Self {
+        let controls = [Interface::Parallel.control_ports(), taken].concat();
         let module = language.port_names(&controls, &[module]).remove(0);
         let wanted: Vec<&str> = inputs.iter().chain(&outputs).map(|(signal, _)| signal.as_str()).collect();
         let mut names = language.port_names(&[&controls[..], &[&module]].concat(), &wanted).into_iter();
@@ -127,6 +148,12 @@ impl Ports {
     pub(crate) fn add_outputs(&self, module: &mut Module) -> Vec<Expr> {
         let declare = |module: &mut Module, name: &str, bits: usize| module.declare_output(name, bits);
         self.outputs.iter().map(|port| port.add(module, declare)).collect()
+    }
+
+    /// Each input's name, and its wires in a sample that has them side by side.
+    pub fn split_inputs(&self, sample: &Expr) -> Vec<(&str, Expr)> {
+        let lows = self.inputs.iter().scan(0, |next, port| Some(std::mem::replace(next, *next + port.bits())));
+        self.inputs.iter().zip(lows).map(|(port, low)| (port.name.as_str(), sample.slice(low, port.bits()))).collect()
     }
 
     /// The cycles that it takes to send a sample.

@@ -1,7 +1,8 @@
 //! The passes, in order.
 
+use nngen_bus::Wrapper;
 use nngen_certificate::Certificate;
-use nngen_design::{Boundary, Design, Options, Ports};
+use nngen_design::{Boundary, Design, Options, Ports, Timing};
 use nngen_layers::Network;
 use nngen_spec::Spec;
 
@@ -17,6 +18,9 @@ pub enum Architecture<'a> {
 
 /// From a spec's layers to the text of its circuit.
 pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Result<Design, Error> {
+    if options.bus.is_some() && options.timing == Timing::Combinational {
+        return Err(Error::NeedsClock);
+    }
     let ports = Ports::with_options(spec, options);
     let block = match architecture {
         Architecture::Unrolled(network) => {
@@ -27,7 +31,10 @@ pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Re
         // Each stage unrolls its own small graphs in that same way.
         Architecture::Folded(plan) => nngen_fold::build(plan, &ports, options)?,
     };
-    Ok(Design::new(block, ports, options))
+    let Some(bus) = options.bus else { return Ok(Design::new(block, ports, options)) };
+    let wrapper = Wrapper::new(spec, bus, &ports, options.interface);
+    let (block, map) = (wrapper.wrap(block, options.part), wrapper.map);
+    Ok(Design::with_bus(block, ports, options, Some(map)))
 }
 
 /// The unrolled design, with the compiler's hints for its proof.

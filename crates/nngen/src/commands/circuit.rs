@@ -1,25 +1,38 @@
 //! The flags that shape a circuit, shared by every command that makes one.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::Context;
-use nngen::{Design, Effort, Interface, Language, Manifest, Options, Part, Ports, Spec, Style, Timing};
+use nngen::{Bus, Design, Effort, Interface, Language, Manifest, Options, Part, Ports, Spec, Style, Timing};
 use nngen_board::{Board, Target, Wiring};
 
 use super::one_of;
+
+static PARTS: LazyLock<Vec<(&str, Part)>> = LazyLock::new(|| Part::ALL.map(|part| (part.target().name, part)).into());
+
+/// Behind a bus, the compiler may yet give the core the serial interface.
+const INTERFACES: &[(&str, (Interface, Option<Bus>))] = &[
+    ("parallel", (Interface::Parallel, None)),
+    ("serial", (Interface::Serial, None)),
+    ("axis", (Interface::Axis, None)),
+    ("spi", (Interface::Parallel, Some(Bus::Spi))),
+    ("wishbone", (Interface::Parallel, Some(Bus::Wishbone))),
+    ("axi-lite", (Interface::Parallel, Some(Bus::AxiLite))),
+];
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "Circuit options")]
 pub struct Circuit {
     /// No clock: the outputs follow the inputs
-    #[arg(long, conflicts_with_all = ["clock", "latency", "interval"])]
+    #[arg(long, conflicts_with_all = ["clock", "latency", "interval", "reloadable"])]
     pub combinational: bool,
     /// Tuned for the fewest iCE40 cells, or readable for review and other vendors [default: tuned]
     #[arg(long, value_parser = one_of(&[("tuned", Style::Tuned), ("readable", Style::Readable)]))]
     pub style: Option<Style>,
-    /// Pipeline to reach this clock with the fewest cells
-    #[arg(long, value_name = "MHZ", value_parser = megahertz, conflicts_with = "latency")]
-    pub clock: Option<f64>,
+    /// Pipeline to reach this clock with the fewest cells, or `max` for the fastest
+    #[arg(long, value_name = "MHZ", value_parser = clock, conflicts_with = "latency")]
+    pub clock: Option<Timing>,
     /// Pipeline to the fastest design of this many cycles
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..=10_000))]
     pub latency: Option<u32>,
@@ -29,18 +42,17 @@ pub struct Circuit {
     ]))]
     pub effort: Option<Effort>,
     /// The FPGA whose delays are assumed [default: the board's, or hx8k]
-    #[arg(long, conflicts_with = "board", value_parser = one_of(&[
-        ("hx1k", Part::Hx1k), ("hx8k", Part::Hx8k), ("lp1k", Part::Lp1k), ("lp8k", Part::Lp8k), ("up5k", Part::Up5k),
-    ]))]
+    #[arg(long, conflicts_with = "board", value_parser = one_of(&*PARTS))]
     pub part: Option<Part>,
     /// Allow this many cycles a sample, for a smaller circuit with its weights in block RAM
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..))]
     pub interval: Option<u32>,
-    /// One port a signal, one input element a beat, or AXI4-Stream [default: parallel]
-    #[arg(long, value_parser = one_of(&[
-        ("parallel", Interface::Parallel), ("serial", Interface::Serial), ("axis", Interface::Axis),
-    ]))]
-    pub interface: Option<Interface>,
+    /// One port a signal, one input element a beat, AXI4-Stream, or registers on a bus [default: parallel]
+    #[arg(long, value_parser = one_of(INTERFACES))]
+    pub interface: Option<(Interface, Option<Bus>)>,
+    /// Take the weights through a load port, so that `nngen load` can replace them without synthesis
+    #[arg(long)]
+    pub reloadable: bool,
     /// Verilog-2005 or VHDL-2008 [default: verilog]
     #[arg(long, value_parser = one_of(&[("verilog", Language::Verilog), ("vhdl", Language::Vhdl)]))]
     pub language: Option<Language>,
@@ -54,17 +66,20 @@ impl Circuit {
     pub fn options(&self) -> Options {
         let timing = match (self.combinational, self.clock, self.latency) {
             (true, ..) => Timing::Combinational,
-            (_, Some(megahertz), _) => Timing::Clock(megahertz),
+            (_, Some(clock), _) => clock,
             (.., Some(cycles)) => Timing::Latency(cycles),
             _ => Timing::Registered,
         };
+        let (interface, bus) = self.interface.unwrap_or_default();
         Options {
             style: self.style.unwrap_or_default(),
             timing,
             part: self.part.unwrap_or_default(),
             effort: self.effort.unwrap_or_default(),
             interval: self.interval,
-            interface: self.interface.unwrap_or_default(),
+            interface,
+            bus,
+            reloadable: self.reloadable,
             language: self.language.unwrap_or_default(),
         }
     }
@@ -105,6 +120,11 @@ impl Circuit {
         })
     }
 
+    /// The files that a command with these flags reads: the spec's, and a board's.
+    pub fn files<'a>(&'a self, spec: &'a Spec) -> Vec<&'a Path> {
+        spec.files().iter().map(|path| path.as_path()).chain(self.board.iter().map(Path::new)).collect()
+    }
+
     /// The board, if one is named, with its serial line at the default rate.
     pub fn target(&self) -> anyhow::Result<Option<Target>> {
         let board = self.board.as_deref().map(Board::find).transpose()?;
@@ -112,6 +132,7 @@ impl Circuit {
     }
 }
 
-fn megahertz(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|mhz| (0.001..=1000.0).contains(mhz)).ok_or("expected a number of MHz from 0.001 to 1000")
+fn clock(text: &str) -> Result<Timing, &'static str> {
+    let stated = text.parse().ok().filter(|mhz| (0.001..=1000.0).contains(mhz)).map(Timing::Clock);
+    stated.or((text == "max").then_some(Timing::FASTEST)).ok_or("expected `max`, or a number of MHz from 0.001 to 1000")
 }

@@ -26,13 +26,14 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let design = args.circuit.design(&spec)?;
     let manifest = &design.manifest;
     let folder = args.output.unwrap_or_else(|| Path::new("build").join(&manifest.ports.module));
-    let [verilog, json] = nngen::write(&design, &folder, &[&args.spec])?;
+    let [verilog, json] = nngen::write(&design, &folder, &args.circuit.files(&spec))?;
     if args.json {
         print!("{}", manifest.to_json());
     } else {
         println!("wrote {} and {}\n{}", verilog.display(), json.display(), summary(manifest));
     }
     if let Timing::Clock(wanted) = manifest.options.timing
+        && manifest.options.timing != Timing::FASTEST
         && manifest.estimated_mhz < wanted
     {
         let cause = match manifest.limiting_loop.as_slice() {
