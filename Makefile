@@ -1,5 +1,7 @@
 NNGEN := target/release/nngen
 VENV := build/venv
+FEATURES := --features nngen-python/extension
+PYTHON := bench examples python
 
 .PHONY: demo test lint bench install tools release
 
@@ -8,15 +10,17 @@ demo: release
 	$(NNGEN) verify examples/digits.toml --board icebreaker --vectors examples/digits.csv --expect
 	$(NNGEN) build examples/digits.toml --board icebreaker
 
-test: tools
-	cargo test --workspace --locked
+test: tools $(VENV)/test
+	cargo test --workspace --locked $(FEATURES)
+	cargo build --workspace --locked $(FEATURES)
+	scripts/test-python $(VENV)/bin/python
 
 lint: $(VENV)/lint
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
-	$(VENV)/bin/ruff format --check bench examples
-	$(VENV)/bin/ruff check bench examples
-	$(VENV)/bin/mypy bench examples/models
+	cargo clippy --workspace --all-targets --locked $(FEATURES) -- -D warnings
+	$(VENV)/bin/ruff format --check $(PYTHON)
+	$(VENV)/bin/ruff check $(PYTHON)
+	$(VENV)/bin/mypy bench examples/models python/nngen
 
 # Name sections to run only those: make bench SECTIONS="cells compile"
 bench: release $(VENV)/bench
@@ -37,6 +41,10 @@ $(VENV)/bin/pip:
 
 $(VENV)/lint: | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy
+	touch $@
+
+$(VENV)/test: | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet numpy pytest
 	touch $@
 
 $(VENV)/bench: bench/requirements.txt | $(VENV)/bin/pip

@@ -23,13 +23,16 @@ impl Counter {
             return Count { value: Expr::zeros(1), is_last: Expr::truth(true) };
         }
         let (reset, value) = (module.reset(), module.register(name, index_bits(self.0)));
-        // A flip-flop shares the cell of the comparison, and keeps that out of the paths that start here.
-        let is_last = if self.0 == 2 { value.clone() } else { module.register(&format!("{name}_is_last"), 1) };
-        let clears = if self.0.is_power_of_two() { reset.clone() } else { &reset | &is_last };
-        let will_be_last = (self.0 > 2).then(|| is_last.load(!&reset & value.equals(self.0 - 2)));
-        // An iCE40's flip-flop is cleared only while it is enabled, so this form needs no logic besides.
-        module
-            .clocked([when(reset | step, [value.load(clears.select(0, &value + 1))].into_iter().chain(will_be_last))]);
+        let next = if self.0 == 2 { !&value } else { &value + 1 };
+        // An iCE40's flip-flop is cleared only while it is enabled, so these forms need no logic besides.
+        if self.0.is_power_of_two() {
+            module.clocked([when(&reset | step, [value.load(reset.select(0, next))])]);
+            return Count { is_last: value.all(), value };
+        }
+        // This shares the cell of its comparison, and keeps that out of the paths that start here.
+        let is_last = module.register(&format!("{name}_is_last"), 1);
+        let loads = [value.load((&reset | &is_last).select(0, next)), is_last.load(!&reset & value.equals(self.0 - 2))];
+        module.clocked([when(reset | step, loads)]);
         Count { value, is_last }
     }
 }

@@ -27,6 +27,7 @@ mod names;
 mod operators;
 mod print;
 mod simulate;
+mod splice;
 mod statement;
 #[cfg(test)]
 mod tests;

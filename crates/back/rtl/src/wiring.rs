@@ -10,15 +10,21 @@ use crate::{Bits, Expr, Type};
 impl Expr {
     /// The parts side by side, the first lowest, as an unsigned value.
     pub fn concat(parts: impl IntoIterator<Item = Expr>) -> Expr {
-        let flat = parts.into_iter().filter(|part| part.width() > 0).flat_map(|part| match &part.node {
-            Node::Concat(inner) => inner.to_vec(),
-            _ => vec![part],
-        });
+        let flat = parts.into_iter().filter(|part| part.width() > 0).flat_map(Self::into_parts);
         let mut parts = flat.coalesce(Self::joined).collect_vec();
         match parts.len() {
             0 => Expr::zeros(0),
             1 => parts.remove(0).unsigned(),
             _ => Expr { ty: parts.iter().map(Expr::width).sum::<usize>().into(), node: Node::Concat(parts.into()) },
+        }
+    }
+
+    fn into_parts(self) -> Vec<Expr> {
+        match &self.node {
+            Node::Concat(parts) => parts.to_vec(),
+            Node::Unary(Unary::Cast, inner) => Expr::clone(inner).into_parts(),
+            Node::Unary(Unary::Extend, inner) => inner.padded(self.width()).into_parts(),
+            _ => vec![self],
         }
     }
 

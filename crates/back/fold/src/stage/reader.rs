@@ -139,7 +139,7 @@ impl Reader<'_> {
         let words = self.packer().build(module, "word", stream);
         module.comment("The stream fills a ring buffer.");
         let buffer =
-            module.memory(Memory { name: "buffer".to_owned(), width: self.word_bits(), depth, ..Memory::default() });
+            module.memory(Memory { name: "ring".to_owned(), width: self.word_bits(), depth, ..Memory::default() });
         let write = Counter(depth).build(module, "write_address", &words.valid).value;
         module.clocked([nngen_rtl::when(&words.valid, [buffer.write(write, &words.data)])]);
 
@@ -149,7 +149,9 @@ impl Reader<'_> {
         let (mut counts, mut carry) = (Vec::<Count>::new(), is_on.clone());
         for (name, (count, _)) in LOOPS.into_iter().zip(self.loops()) {
             counts.push(Counter(count).build(module, &format!("read_{name}"), &carry));
-            carry = carry & &counts[counts.len() - 1].is_last;
+            if count > 1 {
+                carry = module.wire(&format!("read_{name}_wraps"), carry & &counts[counts.len() - 1].is_last);
+            }
         }
         module.clocked([is_busy.load(!&reset & &is_on & !carry)]);
         let address = self.address(module, depth, &is_on, &counts);

@@ -8,7 +8,7 @@ use super::stream::{Beats, Stream};
 use crate::candidate::Map;
 
 /// A bit that is high for `count` cycles, from the one after `start`.
-fn burst(module: &mut Module, name: &str, start: &Expr, count: usize) -> Expr {
+pub fn burst(module: &mut Module, name: &str, start: &Expr, count: usize) -> Expr {
     let (reset, is_on) = (module.reset(), module.register(name, 1));
     let place = Counter(count).build(module, &format!("{name}_place"), &is_on);
     module.clocked([is_on.load(!reset & (start | (&is_on & !place.is_last)))]);

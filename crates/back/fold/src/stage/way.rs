@@ -22,7 +22,9 @@ pub enum Way {
     Engine(Shape),
     /// With line buffers at this price.
     Sliding(Price),
-    Accumulating,
+    Accumulating {
+        drains: bool,
+    },
     Elementwise {
         lanes: usize,
         passes: usize,
@@ -48,7 +50,8 @@ impl Way {
         if let [map] = &candidate.maps[..] {
             let slides = candidate.places > 1 && Sliding::new(layer, map, Price::USUAL).is_some();
             ways.extend(Price::ALL.map(Way::Sliding).into_iter().filter(|_| slides));
-            ways.extend(Accumulating::new(layer, map).map(|_| Way::Accumulating));
+            let pools = [false, true].into_iter().filter(|&drains| Accumulating::new(layer, map, drains).is_some());
+            ways.extend(pools.map(|drains| Way::Accumulating { drains }));
         }
         if let Op::Add(add) = &layer.op {
             let channels = candidate.channels;
@@ -66,7 +69,7 @@ impl Way {
                 Feed::Buffer => Inputs::OneByOne,
                 Feed::Windows => Inputs::Maps,
             },
-            Way::Sliding(_) | Way::Accumulating | Way::Elementwise { .. } => Inputs::Maps,
+            Way::Sliding(_) | Way::Accumulating { .. } | Way::Elementwise { .. } => Inputs::Maps,
         }
     }
 
@@ -76,7 +79,9 @@ impl Way {
         arriving.max(match self {
             Way::Engine(shape) => candidate.places * shape.steps(),
             Way::Sliding(price) => sliding(&network[candidate.signals[0]], candidate, price).ticks(),
-            Way::Accumulating => 1,
+            Way::Accumulating { drains } => {
+                arriving + accumulating(&network[candidate.signals[0]], candidate, drains).pause()
+            }
             Way::Elementwise { lanes, passes } => candidate.places * passes * candidate.channels / lanes,
         })
     }
@@ -87,7 +92,7 @@ impl Way {
             (Way::Engine(shape), Some(matrix)) => {
                 (matrix.rows() * matrix.columns()) as f64 / (shape.lanes * shape.slots * shape.steps()) as f64
             }
-            (Way::Engine(_) | Way::Sliding(_) | Way::Accumulating | Way::Elementwise { .. }, _) => 0.0,
+            (Way::Engine(_) | Way::Sliding(_) | Way::Accumulating { .. } | Way::Elementwise { .. }, _) => 0.0,
         }
     }
 
@@ -97,7 +102,7 @@ impl Way {
             Way::Elementwise { lanes, .. } if candidate.places > 1 => {
                 Way::Elementwise { lanes, passes: (steps / self.steps(network, candidate)).max(1) }
             }
-            Way::Elementwise { .. } | Way::Engine(_) | Way::Sliding(_) | Way::Accumulating => self,
+            Way::Elementwise { .. } | Way::Engine(_) | Way::Sliding(_) | Way::Accumulating { .. } => self,
         }
     }
 
@@ -106,7 +111,9 @@ impl Way {
         match self {
             Way::Engine(Shape { lanes, .. }) | Way::Elementwise { lanes, .. } => lanes,
             Way::Sliding(_) => candidate.channels,
-            Way::Accumulating => accumulating(&network[candidate.signals[0]], candidate).lanes(arriving),
+            Way::Accumulating { drains } => {
+                accumulating(&network[candidate.signals[0]], candidate, drains).lanes(arriving)
+            }
         }
     }
 
@@ -130,8 +137,8 @@ impl Way {
             Way::Sliding(price) => {
                 sliding(layer, candidate, price).cost(arriving[0], family) + Cost::cells(candidate.kernel_cells)
             }
-            Way::Accumulating => {
-                let pool = accumulating(layer, candidate);
+            Way::Accumulating { drains } => {
+                let pool = accumulating(layer, candidate, drains);
                 pool.cost(arriving[0]) + pool.kernel_guess(arriving[0])
             }
             Way::Elementwise { lanes, passes } => {
@@ -148,8 +155,8 @@ fn sliding<'a>(layer: &'a Layer, candidate: &'a Candidate, price: Price) -> Slid
     Sliding::new(layer, &candidate.maps[0], price).expect("the way was offered")
 }
 
-fn accumulating<'a>(layer: &'a Layer, candidate: &'a Candidate) -> Accumulating<'a> {
-    Accumulating::new(layer, &candidate.maps[0]).expect("the way was offered")
+fn accumulating<'a>(layer: &'a Layer, candidate: &'a Candidate, drains: bool) -> Accumulating<'a> {
+    Accumulating::new(layer, &candidate.maps[0], drains).expect("the way was offered")
 }
 
 /// A way with its kernels compiled, and with the times of its inputs, so that its own are known.
@@ -188,8 +195,8 @@ impl<'a> Datapath<'a> {
                 let kernel = sliding.kernel(setting)?;
                 Kind::Sliding(sliding, kernel)
             }
-            Way::Accumulating => {
-                let pool = accumulating(layer, candidate);
+            Way::Accumulating { drains } => {
+                let pool = accumulating(layer, candidate, drains);
                 let kernel = pool.kernel(setting, arriving[0].lanes)?;
                 Kind::Accumulating(pool, kernel)
             }
@@ -213,7 +220,10 @@ impl<'a> Datapath<'a> {
                 let (beats, busy) = sliding.beats(&arriving[0], kernel);
                 (None, beats, busy)
             }
-            Kind::Accumulating(pool, kernel) => (None, pool.beats(&arriving[0], kernel), 1),
+            Kind::Accumulating(pool, kernel) => {
+                let (beats, busy) = pool.beats(&arriving[0], kernel);
+                (None, beats, busy)
+            }
             Kind::Elementwise(sum, kernel) => (Some(start), sum.beats(start, kernel), 1),
         };
         let interval = busy.max(way.steps(setting.network, candidate) as i64);

@@ -73,7 +73,8 @@ fn name(way: Way) -> &'static str {
             Feed::Indices { .. } => "indices",
         },
         Way::Sliding(_) => "sliding",
-        Way::Accumulating => "accumulating",
+        Way::Accumulating { drains: false } => "accumulating",
+        Way::Accumulating { drains: true } => "draining",
         Way::Elementwise { .. } => "elementwise",
     }
 }
@@ -121,7 +122,7 @@ fn every_feature_of_engines_folds_to_the_same_bits() {
 
 #[test]
 fn every_feature_of_streams_gives_the_same_bits() {
-    let wanted = ["accumulating", "depthwise", "elementwise", "history", "padding", "sliding", "windows"];
+    let wanted = ["accumulating", "depthwise", "draining", "elementwise", "history", "padding", "sliding", "windows"];
     check_all(0..30, |_| parse(include_str!("streams.toml")), &wanted);
 }
 

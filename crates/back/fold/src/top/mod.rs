@@ -121,7 +121,8 @@ impl Top<'_> {
             index.is_at_least(first + layer.len())
         };
         self.block.cost += Cost::cells(if network.inputs.len() > 1 { index.width() } else { 0 });
-        let valid = self.module.wire(&format!("{}_beat", layer.name), beat & index.is_at_least(first) & !is_over);
+        let valid = beat & index.is_at_least(first) & !is_over;
+        let valid = if valid == *beat { valid } else { self.module.wire(&format!("{}_beat", layer.name), valid) };
         Stream { valid, data: data.slice(0, layer.bits()) }
     }
 

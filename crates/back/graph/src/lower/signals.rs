@@ -19,6 +19,7 @@ pub enum Detail {
 
 pub struct Signals<'a> {
     network: &'a Network,
+    detail: Detail,
     is_output: Vec<bool>,
     /// Whether each layer's sums may be merged into their reader.
     may_merge: Vec<bool>,
@@ -43,7 +44,7 @@ impl<'a> Signals<'a> {
         let may_merge = (0..count).map(|at| detail == Detail::Merged && readers[at] == 1 && !is_output[at]).collect();
         let (open, shared, (given, past, waiting)) =
             (vec![Vec::new(); count], vec![Vec::new(); count], Default::default());
-        Signals { network, is_output, may_merge, open, shared, given, past, waiting }
+        Signals { network, detail, is_output, may_merge, open, shared, given, past, waiting }
     }
 
     pub fn give(&mut self, values: impl Iterator<Item = (Ref, Form)>) {
@@ -53,9 +54,13 @@ impl<'a> Signals<'a> {
     pub fn define(&mut self, builder: &mut Builder, id: SignalId, values: Vec<Form>) {
         for (index, value) in values.iter().enumerate() {
             builder.origin = (id, index);
-            // A port needs the whole value as a node, so its readers take that one.
-            let is_port = self.is_output[id.0] && value.terms.len() > 1;
-            self.shared[id.0].push(if is_port { Form::of(builder.node(value)) } else { builder.share(value) });
+            // A port needs the whole value as a node, so its readers take that one. A layer that is to show has its bias too.
+            let shows = self.is_output[id.0] || self.detail == Detail::Layers && value.gain.is_one();
+            self.shared[id.0].push(if shows && value.terms.len() > 1 {
+                Form::of(builder.node(value))
+            } else {
+                builder.share(value)
+            });
             if let Some(register) = self.waiting.remove(&(id, index)) {
                 let wire = builder.node(&value.clone().on_wire(self.is_bipolar(id)));
                 if let Op::Delay { value, .. } = &mut builder.graph.nodes[register.index()].op {

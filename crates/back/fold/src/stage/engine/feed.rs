@@ -108,7 +108,7 @@ pub fn buffer(
     );
     let depth = 1 << address.width();
     built.buffer_bits += depth * chunk_bits;
-    let buffer = module.memory(Memory { name: "buffer".to_owned(), width: chunk_bits, depth, ..Memory::default() });
+    let buffer = module.memory(Memory { name: "halves".to_owned(), width: chunk_bits, depth, ..Memory::default() });
     module.clocked([when(writes, [buffer.write(address, gathered)])]);
     module.delayed("operands", buffer.read(Expr::concat([chunk.value.clone(), read_half])))
 }

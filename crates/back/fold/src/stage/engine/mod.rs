@@ -129,17 +129,14 @@ impl<'a> Engine<'a> {
         let pass = steps.pass(&mut built.module, self.summed_at() - 1);
         let starts = table.build(&mut built.module, "starts", &pass);
 
-        let shared_planes = (!matrix.is_depthwise).then(|| self.planes(&mut built.module, &operands));
+        let planes = self.planes(&mut built.module, operands);
         let mut values = Vec::new();
         for index in 0..shape.lanes {
             built.module.comment(format!("PE {index}: partial products, their compressor tree, and the accumulator."));
-            let own_planes =
-                || (0..matrix.operand_bits).map(|bit| operands.bit(index * matrix.operand_bits + bit)).collect();
-            let products = self.products(&weights, index, &shared_planes.clone().unwrap_or_else(own_planes));
+            let own = if matrix.is_depthwise { planes.field(index, matrix.operand_bits) } else { planes.clone() };
             let register = built.module.register(&format!("pe{index}_products"), shape.products(matrix));
-            built.module.clocked(
-                products.into_iter().enumerate().map(|(at, plane)| register.field(at, shape.slots).load(plane)),
-            );
+            let products = self.products(&weights, index, &own).into_iter().enumerate();
+            built.module.clocked(products.map(|(digit, product)| register.field(digit, own.width()).load(product)));
             let partial = self.tree.apply(
                 &mut built,
                 &format!("pe{index}_tree"),
@@ -225,28 +222,33 @@ impl<'a> Engine<'a> {
     }
 
     /// One plane for each bit of the operands, with a bit for each slot.
-    fn planes(&self, module: &mut Module, operands: &Expr) -> Vec<Expr> {
-        let bits = self.matrix.operand_bits;
-        let plane = |bit: usize| Expr::concat((0..self.shape.slots).map(|slot| operands.bit(slot * bits + bit)));
-        if bits == 1 || self.shape.slots == 1 {
-            return (0..bits).map(plane).collect();
+    fn planes(&self, module: &mut Module, operands: Expr) -> Expr {
+        let (bits, slots) = (self.matrix.operand_bits, self.shape.slots);
+        if bits == 1 || slots == 1 {
+            return operands;
         }
-        module.comment("One plane for each bit of the operands.");
-        (0..bits).map(|bit| module.wire(&format!("plane_{bit}"), plane(bit))).collect()
+        module.comment("The operands in planes: bit 0 of every slot, then bit 1, and so on.");
+        module.wire(
+            "planes",
+            Expr::concat(iproduct!(0..bits, 0..slots).map(|(bit, slot)| operands.bit(slot * bits + bit))),
+        )
     }
 
-    /// One lane's planes of partial products, by digit of the weights and then by bit of the operands.
-    fn products(&self, weights: &Expr, lane: usize, planes: &[Expr]) -> Vec<Expr> {
-        let coding = self.matrix.coding;
-        let stored = |bit: usize| weights.field(lane * coding.bits() + bit, self.shape.slots);
-        let product = |(digit, plane): (&Digit, &Expr)| {
+    /// One lane's partial products: all the planes, for each digit of the weights.
+    fn products(&self, weights: &Expr, lane: usize, planes: &Expr) -> Vec<Expr> {
+        let (coding, bits) = (self.matrix.coding, self.matrix.operand_bits);
+        let stored = |bit: usize| match weights.field(lane * coding.bits() + bit, self.shape.slots) {
+            plane if plane.width() == 1 => plane.repeat(bits),
+            plane => Expr::concat(vec![plane; bits]),
+        };
+        let product = |digit: &Digit| {
             let operand = match digit.invert {
-                Invert::Never => plane.clone(),
-                Invert::Always => !plane,
-                Invert::ByBit(sign) => plane ^ stored(sign),
+                Invert::Never => planes.clone(),
+                Invert::Always => !planes,
+                Invert::ByBit(sign) => planes ^ stored(sign),
             };
             digit.enable.map_or(operand.clone(), |enable| operand & stored(enable))
         };
-        iproduct!(&coding.digits(), planes).map(product).collect()
+        coding.digits().iter().map(product).collect()
     }
 }
