@@ -26,6 +26,8 @@ impl Bus {
     pub const ADDRESS_BITS: usize = 12;
     /// Marks the command byte of an SPI frame that writes. The bits below it are the address.
     pub const SPI_WRITE: usize = 0x80;
+    /// The fewest cycles of the core's clock for a bit that is read.
+    pub const SPI_CYCLES_A_BIT: u64 = 8;
 
     /// What one access carries.
     pub fn word_bits(self) -> usize {

@@ -36,6 +36,7 @@ pub struct Board {
     pub needs_replug: bool,
     pub clock: Oscillator,
     pub serial: Option<SerialPins>,
+    pub spi: Option<SpiPins>,
     #[serde(default)]
     pub leds: PinGroup,
     #[serde(default)]
@@ -67,6 +68,24 @@ pub enum PllInput {
 pub struct SerialPins {
     pub rx: Pin,
     pub tx: Pin,
+}
+
+/// For `--interface spi`, on which the FPGA is the peripheral.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SpiPins {
+    pub cs: Pin,
+    pub mosi: Pin,
+    pub miso: Pin,
+    pub sck: Pin,
+    pub irq: Option<Pin>,
+}
+
+impl fmt::Display for SpiPins {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "CS {}, MOSI {}, MISO {}, SCK {}", self.cs, self.mosi, self.miso, self.sck)?;
+        self.irq.iter().try_for_each(|pin| write!(f, ", IRQ {pin}"))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -141,18 +160,22 @@ impl Board {
             }
         }
         let serial = self.serial.iter().flat_map(|serial| [&serial.rx, &serial.tx]);
-        let pins: Vec<&Pin> = serial.chain(&self.high).chain([&self.clock.pin]).collect();
-        match pins.iter().enumerate().find(|&(at, pin)| pins[..at].contains(pin)) {
-            Some((_, pin)) => Err(format!("pin {pin} is used twice among `clock`, `serial` and `high`")),
-            None => Ok(()),
+        let spi = self.spi.iter().flat_map(|spi| [&spi.cs, &spi.mosi, &spi.miso, &spi.sck].into_iter().chain(&spi.irq));
+        // No design has both lines, so they may share pins.
+        for (line, mut pins) in [("serial", serial.collect::<Vec<_>>()), ("spi", spi.collect())] {
+            pins.extend(self.high.iter().chain([&self.clock.pin]));
+            if let Some((_, pin)) = pins.iter().enumerate().find(|&(at, pin)| pins[..at].contains(pin)) {
+                return Err(format!("pin {pin} is used twice among `clock`, `{line}` and `high`"));
+            }
         }
+        Ok(())
     }
 
     /// Whether a bitstream for one suits the other.
     pub fn is_wired_like(&self, other: &Board) -> bool {
         let wiring = |board| {
-            let Board { part, package, high, clock, serial, .. }: &Board = board;
-            (part, package, high, clock, serial)
+            let Board { part, package, high, clock, serial, spi, .. }: &Board = board;
+            (part, package, high, clock, serial, spi)
         };
         wiring(self) == wiring(other)
     }

@@ -18,6 +18,8 @@ pub enum Error {
     NoPll { board: String, mhz: f64 },
     #[error("{board} has no serial pins; add `serial = {{ rx = PIN, tx = PIN }}` to its file, or use --pins")]
     NoSerial { board: String },
+    #[error("{board} has no SPI pins; add `spi = {{ cs = PIN, mosi = PIN, miso = PIN, sck = PIN }}` to its file")]
+    NoSpi { board: String },
     #[error("{board} has no programmer; add one to its file, such as `programmer = [\"iceprog\"]`")]
     NoProgrammer { board: String },
     #[error("--interface {interface} cannot be wired to {wiring}; leave it out, or use `nngen compile`")]
@@ -41,7 +43,7 @@ pub enum Error {
     Refused(String),
     #[error("{}: {problem}; run `nngen build` again", path.display())]
     Record { path: PathBuf, problem: String },
-    #[error("this bitstream was built with --pins, and has no serial line")]
+    #[error("this bitstream was built with --pins or a bus, and has no serial line")]
     NoShell,
     #[error("the simulated board stopped: {0}")]
     Simulation(#[from] std::io::Error),

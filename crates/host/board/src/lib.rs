@@ -12,7 +12,7 @@ mod flash;
 mod simulate;
 mod top;
 
-pub use board::{Board, BoardError, Oscillator, Pin, PinGroup, PllInput, SerialPins};
+pub use board::{Board, BoardError, Oscillator, Pin, PinGroup, PllInput, SerialPins, SpiPins};
 pub use build::{Built, Event, Record, Usage, build};
 pub use choose::{Choice, FASTEST_MHZ, Target, choose};
 pub use clock::{Clocking, Pll};

@@ -52,6 +52,7 @@ fn show(board: &Board) {
         ("part", format!("{} {package}, {} cells, {} block RAMs", board.part_name(), part.cells(), part.rams())),
         ("clock", format!("{} MHz {source}, {}", clock.mhz, clock.pll.map_or("no PLL", |_| "with a PLL"))),
         ("serial", board.serial.as_ref().map(|pins| format!("RX {}, TX {}", pins.rx, pins.tx)).unwrap_or_default()),
+        ("SPI", board.spi.as_ref().map(ToString::to_string).unwrap_or_default()),
         ("LEDs", group(&board.leds)),
         ("buttons", group(&board.buttons)),
         ("programmer", board.programmer.join(" ")),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
-use nngen::{Ports, Spec};
+use nngen::{Bus, Ports, Spec};
 use nngen_board::{Built, Event, Pcf, Target, Wiring};
 
 use super::circuit::Circuit;
@@ -53,6 +53,11 @@ impl BuildArgs {
     pub fn target(&self, pins: Option<&Path>) -> anyhow::Result<Target> {
         let message = "--board is required: a name from `nngen boards`, or a TOML file\n";
         let mut target = self.circuit.target()?.ok_or(clap::Error::raw(ErrorKind::MissingRequiredArgument, message))?;
+        if target.options.bus.is_some() {
+            let message = "a bus takes neither --pins nor --baud; for other pins, give a board file a line `spi = { .. }`\n";
+            let is_alone = pins.is_none() && self.baud.is_none();
+            return if is_alone { Ok(target) } else { Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into()) };
+        }
         target.wiring = pins.map(Pcf::load).transpose()?.map_or(Wiring::Serial { baud: self.baud }, Wiring::Pins);
         Ok(target)
     }
@@ -90,6 +95,10 @@ pub fn summary(built: &Built) -> String {
         latency => format!("latency {latency}, interval {}", manifest.interval),
     };
     lines.push(timing + &record.baud.map_or("; wired to pins".into(), |baud| format!("; serial line at {baud} baud")));
+    if let Some(pins) = record.board.spi.as_ref().filter(|_| manifest.bus.is_some()) {
+        let fastest = (1e3 * record.clock_mhz / Bus::SPI_CYCLES_A_BIT as f64).floor() / 1e3;
+        lines.push(format!("SPI at up to {fastest} MHz: {pins}"));
+    }
     if manifest.latency > 0 {
         let (answer, rate) =
             (f64::from(manifest.latency) / record.clock_mhz, record.clock_mhz / f64::from(manifest.interval));

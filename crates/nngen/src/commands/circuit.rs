@@ -125,10 +125,12 @@ impl Circuit {
         spec.files().iter().map(|path| path.as_path()).chain(self.board.iter().map(Path::new)).collect()
     }
 
-    /// The board, if one is named, with its serial line at the default rate.
+    /// The board, if one is named, with the bus of the flags, or else its serial line at the default rate.
     pub fn target(&self) -> anyhow::Result<Option<Target>> {
         let board = self.board.as_deref().map(Board::find).transpose()?;
-        Ok(board.map(|board| Target { board, options: self.options(), wiring: Wiring::Serial { baud: None } }))
+        let options = self.options();
+        let wiring = options.bus.map_or(Wiring::Serial { baud: None }, Wiring::Bus);
+        Ok(board.map(|board| Target { board, options, wiring }))
     }
 }
 

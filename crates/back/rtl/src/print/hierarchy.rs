@@ -18,6 +18,8 @@ pub struct Hierarchy<'a> {
 impl<'a> Hierarchy<'a> {
     pub fn of(top: &'a Module) -> Self {
         let mut hierarchy = Self { top, distinct: Vec::new(), places: FxHashMap::default(), names: Namer::default() };
+        // Those modules are in files of their own.
+        ["tb", "board", "board_clock"].into_iter().for_each(|role| hierarchy.names.bar(role));
         hierarchy.visit(top);
         hierarchy
     }

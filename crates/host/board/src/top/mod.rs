@@ -3,8 +3,9 @@
 mod pcf;
 mod pins;
 mod shell;
+mod spi;
 
-use nngen_design::{Interface, Port, Ports, Timing, render};
+use nngen_design::{Bus, Interface, Port, Ports, Timing, render};
 use serde_json::json;
 
 use crate::{Board, Choice, Clocking, Error, Pin, PllInput};
@@ -18,6 +19,8 @@ pub enum Wiring {
         baud: Option<u32>,
     },
     Pins(Pcf),
+    /// The core has this bus. Only SPI can be built.
+    Bus(Bus),
 }
 
 pub struct Top {
@@ -30,7 +33,7 @@ impl Wiring {
     pub(crate) fn baud(&self, clocking: Clocking) -> Result<Option<u32>, Error> {
         match self {
             Wiring::Serial { baud } => clocking.baud(*baud).map(Some),
-            Wiring::Pins(_) => Ok(None),
+            Wiring::Pins(_) | Wiring::Bus(_) => Ok(None),
         }
     }
 
@@ -44,6 +47,7 @@ impl Wiring {
             (_, Interface::Axis) => 0,
             (Wiring::Serial { .. }, _) => shell_cells(ports, interface),
             (Wiring::Pins(_), _) => pins::cells(ports),
+            (Wiring::Bus(_), _) => spi::CELLS,
         }
     }
 
@@ -54,6 +58,7 @@ impl Wiring {
             (Wiring::Pins(_), Interface::Serial) => Err(Error::Interface { interface: "serial", wiring: "--pins" }),
             (Wiring::Pins(pcf), _) => pcf.bind(board, ports, true).map(drop),
             (Wiring::Serial { .. }, _) => shell::pins(board).map(drop),
+            (Wiring::Bus(bus), _) => spi::pins(board, *bus).map(drop),
         }
     }
 
@@ -61,6 +66,7 @@ impl Wiring {
         match self {
             Wiring::Serial { baud } => shell::top(board, choice, choice.clocking.baud(*baud)?, design_id),
             Wiring::Pins(pcf) => pins::top(board, choice, pcf),
+            Wiring::Bus(bus) => spi::top(board, choice, *bus),
         }
     }
 }
