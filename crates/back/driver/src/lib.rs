@@ -7,6 +7,7 @@ mod error;
 mod limits;
 pub mod passes;
 mod search;
+mod window;
 
 use nngen_certificate::Certificate;
 pub use nngen_compiler::with_progress;

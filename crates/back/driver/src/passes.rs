@@ -6,7 +6,7 @@ use nngen_design::{Boundary, Design, Options, Ports, Timing};
 use nngen_layers::Network;
 use nngen_spec::Spec;
 
-use crate::Error;
+use crate::{Error, window};
 
 /// How a network becomes hardware.
 pub enum Architecture<'a> {
@@ -31,6 +31,7 @@ pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Re
         // Each stage unrolls its own small graphs in that same way.
         Architecture::Folded(plan) => nngen_fold::build(plan, &ports, options)?,
     };
+    let block = window::only_whole_windows(block, spec.window, options.interface);
     let Some(bus) = options.bus else { return Ok(Design::new(block, ports, options)) };
     let wrapper = Wrapper::new(spec, bus, &ports, options.interface);
     let (block, map) = (wrapper.wrap(block, options.part), wrapper.map);

@@ -54,9 +54,14 @@ impl BuildArgs {
         let message = "--board is required: a name from `nngen boards`, or a TOML file\n";
         let mut target = self.circuit.target()?.ok_or(clap::Error::raw(ErrorKind::MissingRequiredArgument, message))?;
         if target.options.bus.is_some() {
-            let message = "a bus takes neither --pins nor --baud; for other pins, give a board file a line `spi = { .. }`\n";
+            let message =
+                "a bus takes neither --pins nor --baud; for other pins, give a board file a line `spi = { .. }`\n";
             let is_alone = pins.is_none() && self.baud.is_none();
-            return if is_alone { Ok(target) } else { Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into()) };
+            return if is_alone {
+                Ok(target)
+            } else {
+                Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into())
+            };
         }
         target.wiring = pins.map(Pcf::load).transpose()?.map_or(Wiring::Serial { baud: self.baud }, Wiring::Pins);
         Ok(target)

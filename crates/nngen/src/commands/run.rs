@@ -62,7 +62,10 @@ struct Summary {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    anyhow::ensure!(args.build.circuit.options().bus.is_none(), "`run` speaks only to the serial line; leave out --interface");
+    anyhow::ensure!(
+        args.build.circuit.options().bus.is_none(),
+        "`run` speaks only to the serial line; leave out --interface"
+    );
     let spec = nngen::spec::load(&args.spec)?;
     Outputs::apart_from(spec.files().iter().chain([&args.rows])).check_stdout()?;
     let mut table = args.table.open(&args.rows)?;

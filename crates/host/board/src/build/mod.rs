@@ -36,7 +36,7 @@ pub fn build(
     inputs: &[&Path],
     report: &dyn Fn(Event),
 ) -> Result<Built, Error> {
-    let ports = Ports::with_interface(spec, target.options.interface);
+    let ports = Ports::with_options(spec, &target.options);
     target.wiring.check(&target.board, &ports, target.options.interface)?;
     let design_id = nngen_link::protocol::design_id(spec);
     let builder = Builder { spec, target, folder, name: &ports.module, inputs, report, design_id };
