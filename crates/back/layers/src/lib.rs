@@ -7,6 +7,7 @@
 mod components;
 mod convert;
 mod network;
+mod prune;
 mod range;
 mod response;
 #[cfg(test)]
