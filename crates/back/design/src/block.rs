@@ -3,7 +3,7 @@
 use nngen_rtl::Module;
 use nngen_target::Cost;
 
-use crate::{LayerUse, Probe};
+use crate::{Image, LayerUse, Probe};
 
 /// A module, and what the compiler expects of it.
 #[derive(Clone, Debug)]
@@ -21,13 +21,15 @@ pub struct Block {
     pub cells_by_signal: Vec<(String, usize)>,
     pub layers: Vec<LayerUse>,
     pub probes: Vec<Probe>,
+    /// What its load port takes, if it has one.
+    pub image: Option<(Image, Vec<u8>)>,
 }
 
 impl Block {
     /// A circuit that takes a sample every cycle.
     pub fn pipeline(module: Module, latency: u32, cells: usize, mhz: f64) -> Self {
-        let (limiting_loop, cells_by_signal, layers, probes) = Default::default();
+        let (limiting_loop, cells_by_signal, layers, probes, image) = Default::default();
         let cost = Cost::cells(cells);
-        Self { module, latency, interval: 1, cost, mhz, limiting_loop, cells_by_signal, layers, probes }
+        Self { module, latency, interval: 1, cost, mhz, limiting_loop, cells_by_signal, layers, probes, image }
     }
 }

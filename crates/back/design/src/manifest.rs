@@ -3,7 +3,7 @@
 use nngen_target::Cost;
 use serde::{Deserialize, Serialize};
 
-use crate::{Options, Pace, Ports, RegisterMap};
+use crate::{Image, Options, Pace, Ports, RegisterMap};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -34,6 +34,9 @@ pub struct Manifest {
     /// In the order of the layers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub probes: Vec<Probe>,
+    /// If the design has a load port.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<Image>,
     /// The share of `estimated_cells` that each signal of the spec takes, where that is known.
     #[serde(skip)]
     pub cells_by_signal: Vec<(String, usize)>,
@@ -67,6 +70,9 @@ pub struct Probe {
     pub element_bits: usize,
     /// The channels that are computed, by their numbers in the signal's last axis. None is a lane to pass over.
     pub channels: Vec<Option<usize>>,
+    /// If this is given, `channels` is cut into runs of this many, and each run has every place before the next begins.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<usize>,
 }
 
 impl Manifest {

@@ -254,6 +254,7 @@ impl Top<'_> {
                 network[other].channels.iter().map(move |&channel| (other == id).then_some(channel))
             });
             self.block.probes.push(Probe {
+                run: None,
                 signal: network[id].name.clone(),
                 valid: self.module.name_of(&stream.valid).to_owned(),
                 data: self.module.name_of(&stream.data).to_owned(),
