@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 use nngen_reference::Reference;
-use nngen_spec::{Names, Neuron, Signal, Source, Spec, counted, quoted};
+use nngen_spec::{Names, Neuron, Signal, Source, Spec, Window, counted, quoted};
 use nngen_table::Accuracy;
 use rayon::prelude::*;
 
@@ -104,13 +104,16 @@ impl<'a> Attempt<'a> {
             let id = network.push(signal);
             network.outputs.push(id);
         }
-        let (distinct_rows, input_values) = (patterns.distinct.len(), inputs.features.len());
+        let (distinct_rows, input_values) = (patterns.distinct.len(), inputs.features.len() * data.window.length);
         let spec = Spec::new(network)?;
         let (training, kept) = if matches!(plan.method, Method::KobylarzBradley(_)) {
             // The retest has shown every one of these rows to be right.
             let rows = self.rows_learnt(&votes).collect_vec();
-            let kept = Kept::new(data.keep(&rows), plan.from.is_some_and(|start| !start.has_all_rows()));
-            (Accuracy::new(data.examples.len(), data.examples.len() - rows.len()), Some(kept))
+            let can_go_on =
+                data.window == Window::default() && data.inputs.iter().all(|column| column.sensor.is_none());
+            let kept =
+                can_go_on.then(|| Kept::new(data.keep(&rows), plan.from.is_some_and(|start| !start.has_all_rows())));
+            (Accuracy::new(data.examples.len(), data.examples.len() - rows.len()), kept)
         } else {
             (self.accuracy(&spec), None)
         };
@@ -119,28 +122,35 @@ impl<'a> Attempt<'a> {
             return Err(Error::Refused(format!("the best fit gets {rows} wrong; pass --allow-errors to write it")));
         }
         let missing = data.missing;
-        Ok(Trained { spec, kept, surface, distinct_rows, input_values, neurons, training, missing, notes, trace })
+        Ok(Trained {
+            spec,
+            kept,
+            surface,
+            distinct_rows,
+            input_values,
+            neurons,
+            training,
+            cells: None,
+            missing,
+            notes,
+            trace,
+        })
     }
 
     /// By the reference evaluator. The spec has an output for each class of each target, in order.
     fn accuracy(&self, spec: &Spec) -> Accuracy {
-        let (mut reference, width) = (Reference::new(spec), self.inputs.features.len());
-        let mut outputs: Vec<i64> = Vec::new();
-        for chunk in self.patterns.distinct.chunks(ROWS_AT_ONCE) {
-            let mut inputs = vec![0; chunk.len() * width];
-            for (pattern, row) in chunk.iter().zip(inputs.chunks_mut(width)) {
-                pattern.iter().for_each(|&(feature, value)| row[feature as usize] = value.into());
-            }
-            outputs.extend(reference.par_run(&inputs));
+        let (data, mut reference, mut outputs) = (self.data, Reference::new(spec), Vec::<i64>::new());
+        for rows in &(0..data.lines.len()).chunks(ROWS_AT_ONCE) {
+            let inputs = rows.flat_map(|row| self.inputs.ports.iter().map(move |port| port.at(data, row).into()));
+            outputs.extend(reference.par_run::<i64>(&inputs.collect_vec()));
         }
-        let is_wrong = |&(&row, &pattern): &(&usize, &u32)| {
+        let is_wrong = |&&row: &&usize| {
             let wanted =
                 |target: &'a Target| target.classes.iter().map(move |class| Some(target.label(row)? == class.label));
-            let fired = &outputs[pattern as usize * spec.outputs.len()..];
+            let fired = &outputs[row * spec.outputs.len()..];
             self.targets.iter().flat_map(wanted).zip(fired).any(|(wanted, &fired)| wanted == Some(fired != 1))
         };
-        let examples = &self.data.examples;
-        Accuracy::new(examples.len(), examples.iter().zip(&self.patterns.of_example).filter(is_wrong).count())
+        Accuracy::new(data.examples.len(), data.examples.iter().filter(is_wrong).count())
     }
 
     fn learn(&self, class: &Class, votes: &[Votes], name: &str, index: usize) -> Result<Learnt, Error> {
@@ -148,7 +158,7 @@ impl<'a> Attempt<'a> {
         plan.method.learn(&Lesson {
             name,
             network,
-            inputs: network.ids().flat_map(|id| network.elements(id)).collect(),
+            inputs: self.inputs.references(),
             examples: votes.iter().map(|votes| votes.example(class.label, &self.patterns)).collect(),
             place: &|row| self.data.place(row),
             kept_rows: self.data.lines.partition_point(Option::is_none),

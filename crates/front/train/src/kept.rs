@@ -5,53 +5,24 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use nngen_spec::{ColumnSource, Training};
-use nngen_table::{DecimalMark, Delimiter, Options, Table};
+use nngen_table::{DecimalMark, Delimiter, Options, Origin, Table};
 
 use crate::Error;
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Kept {
-    inputs: Vec<Source>,
-    targets: Vec<Source>,
+    inputs: Vec<Origin>,
+    targets: Vec<Origin>,
     /// Whether the spec also knows rows that are not here, as training once went on without them.
     pub(crate) partial: bool,
     /// A table with a header and semicolons: the columns of `inputs`, then those of `targets`.
     rows: String,
 }
 
-/// A [`ColumnSource`] as a spec writes it.
-#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(untagged)]
-enum Source {
-    Number(usize),
-    Name(String),
-    Repeated { name: String, occurrence: usize },
-}
-
-impl From<&ColumnSource> for Source {
-    fn from(source: &ColumnSource) -> Self {
-        match source.clone() {
-            ColumnSource::Number(number) => Self::Number(number),
-            ColumnSource::Name { name, occurrence: 0 } => Self::Name(name),
-            ColumnSource::Name { name, occurrence } => Self::Repeated { name, occurrence: occurrence + 1 },
-        }
-    }
-}
-
-impl From<&Source> for ColumnSource {
-    fn from(source: &Source) -> Self {
-        match source.clone() {
-            Source::Number(number) => Self::Number(number),
-            Source::Name(name) => Self::named(name),
-            Source::Repeated { name, occurrence } => Self::Name { name, occurrence: occurrence.saturating_sub(1) },
-        }
-    }
-}
-
 impl Kept {
     pub(crate) fn new(Training { inputs, targets, rows }: Training, partial: bool) -> Self {
-        let [inputs, targets] = [inputs, targets].map(|sources| sources.iter().map(Source::from).collect());
+        let [inputs, targets] = [inputs, targets].map(|sources| sources.iter().map(Origin::from).collect());
         Self { inputs, targets, partial, rows }
     }
 

@@ -22,6 +22,15 @@ pub struct Plan<'a> {
     pub clamp: bool,
     pub allow_errors: bool,
     pub seed: u64,
+    pub budget: Option<Budget<'a>>,
+}
+
+/// The room that a circuit has.
+#[derive(Clone, Copy)]
+pub struct Budget<'a> {
+    pub cells: usize,
+    /// The cells that a spec takes, or `None` if it has no circuit.
+    pub cost: &'a (dyn Fn(&Spec) -> Option<usize> + Sync),
 }
 
 #[derive(serde::Serialize)]
@@ -38,6 +47,9 @@ pub struct Trained {
     pub input_values: usize,
     pub neurons: Vec<NeuronSummary>,
     pub training: Accuracy,
+    /// If there was a budget.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cells: Option<usize>,
     pub missing: Missing,
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

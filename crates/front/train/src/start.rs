@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use nngen_spec::{
-    Column, ColumnSource, Decode, Encoding, Fires, Neuron, Ref, Signal, SignalId, Source, Spec, Term, Type, quoted,
+    Column, ColumnSource, Decode, Encoding, Fires, Neuron, Ref, Signal, SignalId, Source, Spec, Term, Type, Window,
+    quoted,
 };
 
 use crate::Error;
@@ -38,6 +39,9 @@ impl Start {
         }
         if let Some(&id) = spec.order().iter().find(|id| !spec.outputs.contains(id)) {
             return Err(refuse(id, "is not an output"));
+        }
+        if spec.window != Window::default() {
+            return Err(Error::Refused("cannot go on from this spec: it reads windows of a recording".into()));
         }
         let mut outputs: Vec<Output> = Vec::new();
         for &id in &spec.outputs {

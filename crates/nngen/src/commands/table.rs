@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use nngen_sensor::{Assignment, Sensors};
+use nngen_spec::Window;
 use nngen_table::{DecimalMark, Delimiter, Options, Table};
 
 use super::one_of;
@@ -46,6 +48,35 @@ impl TableArgs {
     /// Opens a file, or standard input for `-`.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Table, nngen_table::Error> {
         Table::open(path, &self.options())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Sensors and recordings")]
+pub struct StreamArgs {
+    /// The ports of these columns, or of all numbers, take raw counts worth count * SCALE + OFFSET, as in ax,ay=i12:1/256
+    #[arg(long, value_name = "[COLUMNS=]TYPE[:SCALE[:OFFSET]]")]
+    sensor: Vec<Assignment>,
+    /// Rows are consecutive samples, and each result comes from the last N of them
+    #[arg(long, value_name = "N", value_parser = samples())]
+    window: Option<u32>,
+    /// Give a result every M samples [default: 1]
+    #[arg(long, value_name = "M", requires = "window", value_parser = samples())]
+    stride: Option<u32>,
+}
+
+fn samples() -> clap::builder::RangedI64ValueParser<u32> {
+    clap::value_parser!(u32).range(1..=nngen_spec::limits::AGE as i64)
+}
+
+impl StreamArgs {
+    pub fn window(&self) -> Window {
+        let [length, stride] = [self.window, self.stride].map(|samples| samples.unwrap_or(1) as usize);
+        Window { length, stride }
+    }
+
+    pub fn sensors(&self) -> Sensors {
+        Sensors(self.sensor.clone())
     }
 }
 

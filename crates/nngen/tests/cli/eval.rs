@@ -160,3 +160,17 @@ fn a_spec_s_weights_are_never_overwritten() {
     sandbox.fails(&["convert", "double.toml", "--to", "tlu", "-o", "w.csv"]);
     assert_eq!(sandbox.read("w.csv"), "2\n");
 }
+
+#[test]
+fn only_a_window_s_last_sample_gives_a_result_and_ports_shows_them_all() {
+    let sandbox = Sandbox::new();
+    sandbox.write("w.toml", format!("window = 3\nstride = 7\n{DOUBLE}\ncolumns.x.scale = 10\ndecode.y.scale = 0.5"));
+    sandbox.write("rows.csv", format!("x\n{}", (0..200_000).map(|row| format!("{}\n", row % 25)).collect::<String>()));
+    let wanted = (2..200_000).step_by(7).map(|row| (row % 25 * 10).to_string());
+    assert!(sandbox.ok(&["eval", "w.toml", "rows.csv"]).lines().skip(1).eq(wanted));
+
+    let ports = sandbox.ok(&["eval", "w.toml", "rows.csv", "--ports"]);
+    assert!(ports.starts_with("x,y\n0,\n10,\n20,40\n30,\n") && ports.lines().count() == 200_001);
+    let again = sandbox.write("ports.csv", &ports).command(&["eval", "w.toml", "ports.csv", "--raw"]).output().unwrap();
+    assert_eq!(String::from_utf8(again.stderr).unwrap(), "accuracy: 100% (28572 of 28572 rows right)\n");
+}

@@ -101,3 +101,65 @@ fn no_output_replaces_redirected_input_or_another_output() {
     assert!(!command.stdin(std::fs::File::open(sandbox.path("xor.csv")).unwrap()).output().unwrap().status.success());
     assert!(sandbox.read("xor.csv") == XOR && !sandbox.path("both").exists());
 }
+
+/// Rows of a whole number, a measurement and a colour, with an answer that depends on them.
+fn table(seed: u64, title: &str, answer: impl Fn(u8, f64, bool) -> String) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let row = |id| {
+        let (count, level, is_red) = (rng.u8(..64), f64::from(rng.u16(..1000)) / 100.0, rng.bool());
+        format!("{id},{count},{level:.2},{},{}\n", if is_red { "red" } else { "blue" }, answer(count, level, is_red))
+    };
+    format!("id,count,level,colour,{title}\n{}", (0..300).map(row).collect::<String>())
+}
+
+fn report(sandbox: &Sandbox, line: &str) -> serde_json::Value {
+    serde_json::from_str(&sandbox.ok(&words(&format!("{line} --json")))).unwrap()
+}
+
+#[test]
+fn a_budget_gives_a_classifier_that_fits_it() {
+    let sandbox = Sandbox::new();
+    let class = |count, level, is_red| {
+        ["ant", "bee", "cow"][usize::from(count >= 32) + usize::from(is_red && level > 5.0)].into()
+    };
+    sandbox.write("rows.csv", table(1, "kind", class)).write("test.csv", table(2, "kind", class));
+    let found =
+        report(&sandbox, "train rows.csv --target kind --cells 20 --effort low --test test.csv --plot front.svg");
+    assert!(
+        found["test"]["accuracy"].as_f64() > Some(0.95) && found["score"]["accuracy"].as_f64() > Some(0.9),
+        "{found}"
+    );
+    sandbox.ok(&words("compile rows.toml --combinational -o out"));
+    let manifest: serde_json::Value = serde_json::from_str(&sandbox.read("out/rows.json")).unwrap();
+    assert!(manifest["estimated_cells"] == found["cells"] && found["cells"].as_u64() <= Some(20), "{found}");
+    let spec = sandbox.read("rows.toml");
+    assert!(spec.contains("count = \"u6\"") && !spec.contains("columns.count") && !spec.contains("id ="), "{spec}");
+    assert!(sandbox.read("front.svg").contains("accuracy on held-out rows"));
+    assert!(sandbox.fails(&words("train rows.csv --target kind --cells 20")).contains("rows.toml exists"));
+}
+
+#[test]
+fn a_budget_gives_a_quantity_too() {
+    let sandbox = Sandbox::new();
+    let price = |count, level, _| format!("{:.2}", 100.0 + f64::from(count) / 2.0 + 3.0 * level);
+    sandbox.write("rows.csv", table(1, "price (EUR)", price)).write("test.csv", table(2, "price (EUR)", price));
+    let found = report(&sandbox, "train rows.csv --target 5 --cells 60 --effort low --test test.csv");
+    // Always answering with the mean is off by 12.7.
+    assert!(found["test"]["rms_error"].as_f64().unwrap() < 4.0, "{found}");
+    assert!(sandbox.fails(&words("train rows.csv --target 5 --kind tlu -o tlu.toml")).contains("is a quantity"));
+}
+
+#[test]
+fn the_papers_kinds_keep_to_a_budget_or_say_what_they_need() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("rows.csv", table(1, "y", |count, level, _| u8::from(f64::from(count) > 5.0 * level + 7.0).to_string()));
+    let train = "train rows.csv --kind tlu --target y -o y.toml";
+    let exact = report(&sandbox, &format!("{train} --cells 1000"))["cells"].as_u64().unwrap();
+    assert!(sandbox.fails(&words(&format!("{train} --cells 5"))).contains("no network of this kind fits in 5 cells"));
+    let coarse = report(&sandbox, &format!("{train} --cells {} --allow-errors", exact / 2));
+    assert!(
+        coarse["cells"].as_u64() <= Some(exact / 2) && coarse["training"]["accuracy"].as_f64() > Some(0.85),
+        "{coarse}"
+    );
+}

@@ -1,7 +1,7 @@
 //! A table's own output columns, to hold results to.
 
 use dashu_int::ops::Abs;
-use nngen_spec::{ColumnSource, Int, Number, Spec, Window};
+use nngen_spec::{ColumnSource, Int, Number, Spec, Window, is_legal_name, legal_name};
 use rustc_hash::FxHashSet;
 
 use super::category::Categories;
@@ -194,16 +194,26 @@ impl Answer {
 }
 
 fn find(table: &Table, name: &str) -> Result<Option<usize>, Error> {
-    if table.header().is_none() {
+    let Some(header) = table.header() else {
         // A target from a table without a header is named by its number.
-        let place = name.parse().ok().and_then(|number| table.find(&ColumnSource::Number(number)));
+        let number = name.strip_prefix("column").unwrap_or(name).parse().ok();
+        let place = number.and_then(|number| table.find(&ColumnSource::Number(number)));
         return Ok(place.filter(|&place| !table.is_ignored(place)));
+    };
+    let mut places = table.named(name).to_vec();
+    if places.is_empty() {
+        places = table.named(&as_text(name)).to_vec();
     }
-    let named =
-        Some(table.named(name)).filter(|places| !places.is_empty()).unwrap_or_else(|| table.named(&as_text(name)));
-    match named.iter().copied().filter(|&place| !table.is_ignored(place)).collect::<Vec<_>>()[..] {
+    if places.is_empty() && is_legal_name(name) {
+        // An output has a legal name, which its target need not have had.
+        places = (0..header.len())
+            .filter(|&place| !header[place].is_empty() && legal_name(&header[place]) == name)
+            .collect();
+    }
+    places.retain(|&place| !table.is_ignored(place));
+    match places[..] {
         [] => Ok(None),
         [column] => Ok(Some(column)),
-        ref several => Err(table.repeated(name, several, "rename all but one, or pass their numbers to --ignore")),
+        _ => Err(table.repeated(name, &places, "rename all but one, or pass their numbers to --ignore")),
     }
 }

@@ -16,6 +16,8 @@ const MOST_REMEMBERED: usize = 1 << 16;
 pub struct Writer {
     /// Each with the cells of its classes, if it has any.
     columns: Arc<[(Shown, Vec<Vec<u8>>)]>,
+    /// The names of the inputs' elements, if they are shown too.
+    inputs: Arc<[String]>,
     width: usize,
     window: Window,
     /// How many samples come before the next row.
@@ -34,11 +36,18 @@ impl Writer {
         };
         let columns = columns(spec, raw).into_iter().map(with_classes).collect();
         let width = spec.outputs.iter().map(|&id| spec.signal(id).len()).sum();
-        Self { columns, width, window: spec.window, position: 0, remembered: FxHashMap::default() }
+        Self { columns, inputs: [].into(), width, window: spec.window, position: 0, remembered: FxHashMap::default() }
+    }
+
+    /// A writer of the integers at all the ports: the inputs of every sample, and the outputs where it gives a result.
+    pub fn of_ports(spec: &Spec) -> Self {
+        let inputs = spec.inputs().iter().flat_map(|&id| spec.signal(id).element_names()).collect();
+        Self { inputs, ..Self::new(spec, true) }
     }
 
     pub fn header(&self) -> Vec<u8> {
-        let mut text = self.columns.iter().map(|(column, _)| cell(&column.name)).collect::<Vec<_>>().join(&b',');
+        let names = self.inputs.iter().chain(self.columns.iter().map(|(column, _)| &column.name));
+        let mut text = names.map(|name| cell(name)).collect::<Vec<_>>().join(&b',');
         text.push(b'\n');
         text
     }
@@ -62,11 +71,7 @@ impl Writer {
         for (_, outputs) in (first..).zip(rows.chunks_exact(self.width)).filter(is_shown) {
             for (number, (column, cells)) in self.columns.iter().enumerate() {
                 match &column.content {
-                    Content::Integer { place } => match outputs[*place].small() {
-                        Some(digit @ 0..10) => text.push(b'0' + digit as u8),
-                        Some(value) => text.extend(itoa::Buffer::new().format(value).as_bytes()),
-                        None => text.extend(outputs[*place].clone().into().to_string().as_bytes()),
-                    },
+                    Content::Integer { place } => integer(&mut text, &outputs[*place]),
                     Content::Scaled { place, scale, offset } => {
                         let cell = self.remembered.entry((number, outputs[*place].clone().into()));
                         text.extend(
@@ -82,6 +87,35 @@ impl Writer {
             self.remembered.clear();
         }
         text
+    }
+
+    /// Like [`rows`](Self::rows), after the inputs if this writer shows them.
+    pub fn samples<T: Value>(&mut self, inputs: &[T], outputs: &[T]) -> Vec<u8> {
+        if self.inputs.is_empty() {
+            return self.rows(outputs);
+        }
+        let first = self.position;
+        let (results, mut text) = (self.rows(outputs), Vec::with_capacity(2 * (inputs.len() + outputs.len())));
+        let (mut results, no_result) =
+            (results.split_inclusive(|&byte| byte == b'\n'), ",".repeat(self.width - 1) + "\n");
+        for (sample, inputs) in (first..).zip(inputs.chunks_exact(self.inputs.len())) {
+            for value in inputs {
+                integer(&mut text, value);
+                text.push(b',');
+            }
+            let result = self.window.gives_result(sample).then(|| results.next()).flatten();
+            text.extend(result.unwrap_or(no_result.as_bytes()));
+        }
+        text
+    }
+}
+
+#[inline(always)]
+fn integer<T: Value>(text: &mut Vec<u8>, value: &T) {
+    match value.small() {
+        Some(digit @ 0..10) => text.push(b'0' + digit as u8),
+        Some(small) => text.extend(itoa::Buffer::new().format(small).as_bytes()),
+        None => text.extend(value.clone().into().to_string().as_bytes()),
     }
 }
 

@@ -31,6 +31,13 @@ pub struct Tally {
 }
 
 impl Columns {
+    /// Columns of no table, to find among them what a user means.
+    pub fn with_names(name: &str, names: Vec<String>) -> Self {
+        let (width, (ignored, tally)) = (names.len(), Default::default());
+        let (marks, header) = (vec![Marks::POINT; width], Some(Header::new(names)));
+        Self { name: name.into(), marks, header, width, ignored, has_row_names: false, by_position: false, tally }
+    }
+
     /// The table's name, for messages.
     pub fn name(&self) -> &str {
         &self.name

@@ -165,3 +165,22 @@ fn a_sheet_of_a_workbook_reads_like_its_csv() {
     assert_refused(SCALED, &two[..two.len() / 2], "cannot be read as an .xlsx workbook");
     assert_refused(SCALED, workbook(&[("Vast", &[&[("A1", "1")], &[("XFD1048576", "1")]])]), "past the limit");
 }
+
+#[test]
+fn what_is_left_to_the_host_is_described() {
+    let spec = spec(
+        "inputs = { raw = 'u8', x = 'u4[3]' }
+        columns.x = [{ count = 2, source = ['a', 'b'], scale = 0.5, clamp = [0, 15] }, { threshold = 2, missing = 0 }]
+        decode.z.classes = ['low', 'high']",
+    );
+    let wanted = serde_json::json!({
+        "inputs": [
+            { "input": "x", "first_element": 0, "columns": ["a", "b"], "conversion": "scale", "scale": 0.5,
+              "offset": 0.0, "round": "nearest", "clamp": [0.0, 15.0] },
+            { "input": "x", "first_element": 2, "columns": ["x[2]"], "conversion": "threshold", "threshold": 2.0,
+              "missing": 0.0 },
+        ],
+        "outputs": [{ "output": "z", "meaning": "classes", "column": "z", "classes": ["low", "high"] }],
+    });
+    assert_eq!(serde_json::to_value(crate::Host::of(&spec)).unwrap(), wanted);
+}

@@ -1,5 +1,6 @@
 //! One column of a table, as its distinct values and which of them each row has.
 
+use nngen_sensor::Sensor;
 use nngen_spec::{ColumnSource, Number, format_number, quoted};
 use nngen_table::{Row, is_missing_number, parse_number};
 use rustc_hash::FxHashMap;
@@ -89,6 +90,8 @@ pub struct Column {
     pub reading: Reading,
     /// The number that stands for a missing cell, here and in the spec.
     pub fill: Option<Number>,
+    /// If its port takes raw counts. Its values are then those that the counts are worth.
+    pub sensor: Option<Sensor>,
     /// After [`Column::sort`], numbers come first and rise.
     pub values: Vec<Value>,
     /// For each row, an index into `values`.
@@ -108,6 +111,7 @@ impl Column {
             is_categorical: false,
             reading: Reading::Categories,
             fill: None,
+            sensor: None,
             values,
             codes,
             by_text,
@@ -216,18 +220,26 @@ impl Column {
         (self.by_text, self.by_meaning) = Default::default();
     }
 
+    /// Gives each value a new number. They must not fall, but may meet.
+    pub fn renumber(&mut self, numbers: Vec<Number>) {
+        let first_alike = |code: u32| numbers.partition_point(|number| *number < numbers[code as usize]) as u32;
+        let new_code: Vec<u32> = (0..numbers.len() as u32).map(first_alike).collect();
+        self.codes.iter_mut().for_each(|code| *code = new_code[*code as usize]);
+        self.values.iter_mut().zip(numbers).for_each(|(value, number)| value.meaning = Meaning::Number(number));
+        self.sort();
+    }
+
     /// Whether a target's numbers measure something. Classes that are numbered count up from 0 or 1, and each has its
     /// share of the rows.
     pub fn is_quantity(&self) -> bool {
         const FEW_CLASSES: usize = 24;
-        let given = self.values.iter().zip(self.counts()).filter(|(value, _)| !value.is_blank());
-        let Some((numbers, counts)) =
-            given.map(|(value, count)| Some((value.number()?, count))).collect::<Option<(Vec<_>, Vec<_>)>>()
-        else {
+        let given = self.values.iter().zip(self.counts()).filter_map(|(value, count)| Some((value.number()?, count)));
+        let (numbers, counts): (Vec<_>, Vec<_>) = given.unzip();
+        if self.is_categorical || numbers.len() * 5 < self.values.len() * 4 {
             return false;
-        };
-        if self.is_categorical || numbers.iter().any(|number| !number.is_int()) {
-            return !self.is_categorical && numbers.len() > FEW_CODES;
+        }
+        if numbers.iter().any(|number| !number.is_int()) {
+            return numbers.len() > FEW_CODES;
         }
         let count_up = |first: usize| numbers.iter().zip(first..).all(|(number, place)| **number == place.into());
         let rows: usize = counts.iter().sum();

@@ -6,10 +6,11 @@ mod read;
 mod reading;
 mod rows;
 mod select;
+mod sensors;
 
 pub(crate) use self::column::{Column, Meaning, Reading, Value};
 pub(crate) use self::read::read;
-pub(crate) use self::reading::MOST_CATEGORIES;
+pub(crate) use self::reading::{MOST_CATEGORIES, check_numbers};
 pub(crate) use self::rows::Data;
 pub use self::rows::Missing;
 pub use self::select::Selection;

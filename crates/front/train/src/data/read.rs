@@ -1,19 +1,19 @@
 //! Reads a table, and decides what its columns and its gaps mean.
 
 use itertools::Itertools;
-use nngen_spec::{ColumnSource, Number, counted, format_number, quoted};
+use nngen_spec::{ColumnSource, Number, Window, counted, format_number, quoted};
 use nngen_table::{Table, is_missing};
 
 use super::column::{Column, Meaning, Reading, Value};
 use super::rows::Data;
 use super::select::{Selected, Selection};
-use super::{identifiers, reading};
+use super::{identifiers, reading, sensors};
 use crate::Error;
 use crate::start::Start;
 
-pub fn read(table: &mut Table, selection: &Selection, from: Option<&Start>) -> Result<Data, Error> {
+pub fn read(table: &mut Table, selection: &Selection, from: Option<&Start>, clamp: bool) -> Result<Data, Error> {
     let Selected { inputs, targets, wanted } = selection.columns(table, from)?;
-    let mut data = Data::new(table.name(), inputs, targets);
+    let mut data = Data::new(table.name(), inputs, targets, selection.window);
     if let Some(kept) = from.and_then(|start| start.kept.as_ref()) {
         let sources = kept.inputs().chain(kept.targets()).collect_vec();
         let places =
@@ -40,9 +40,17 @@ pub fn read(table: &mut Table, selection: &Selection, from: Option<&Start>) -> R
         leave_out_identifiers(&mut data, table, &wanted)?;
     }
     data.missing.rows_without_target = data.lines.len() - answered.len();
-    data.retain(&answered);
-    data.examples = (0..data.lines.len()).collect();
+    // In a recording, a row without a target is still a sample.
+    if selection.window == Window::default() {
+        data.retain(&answered);
+    }
+    data.take_windows(selection.window.stride);
+    if data.examples.is_empty() {
+        let rows = counted(data.lines.len(), "row");
+        return Err(data.error(format!("no window of its {rows} ends at a row with a target; see --window")));
+    }
     judge_inputs(&mut data, from, selection.fill)?;
+    sensors::attach(&mut data, selection.sensors.general(), clamp)?;
     match data.targets.iter().find_map(|target| target.doubt.as_ref().filter(|_| !target.is_categorical)) {
         Some(doubt) => Err(Error::Refused(format!("{doubt}, or pass the column to --categorical"))),
         None => Ok(data),

@@ -27,6 +27,7 @@ pub fn judge(
         Some(Encoding::Is(_)) => Reading::Categories,
         Some(Encoding::AtLeast(_)) => Reading::Numbers,
         Some(Encoding::Plain | Encoding::Scaled { .. } | Encoding::Steps { .. }) => Reading::Settled,
+        None if column.sensor.is_some() => Reading::Numbers,
         // Where a column is ticked or left empty, that is all that it says.
         None if given.len() < 2 && !missing.is_empty() && given.iter().all(|value| value.bit().is_some()) => {
             Reading::Categories

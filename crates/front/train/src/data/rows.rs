@@ -1,7 +1,7 @@
 //! A table in memory, by columns.
 
 use itertools::Itertools;
-use nngen_spec::{Training, quoted};
+use nngen_spec::{Training, Window, quoted};
 use nngen_table::{Table, parse_number};
 
 use super::column::{Column, Value};
@@ -13,7 +13,8 @@ pub struct Data {
     pub targets: Vec<Column>,
     /// The line of the file for each row, or `None` for a row that is kept with the spec.
     pub lines: Vec<Option<usize>>,
-    /// The rows to learn, rising.
+    pub window: Window,
+    /// The rows to learn, rising. Each stands for the window that it ends.
     pub examples: Vec<usize>,
     /// The rows in which an input was filled in, rising.
     pub incomplete: Vec<usize>,
@@ -36,9 +37,9 @@ pub struct Missing {
 }
 
 impl Data {
-    pub fn new(file: &str, inputs: Vec<Column>, targets: Vec<Column>) -> Self {
+    pub fn new(file: &str, inputs: Vec<Column>, targets: Vec<Column>, window: Window) -> Self {
         let (lines, examples, incomplete, missing, notes) = Default::default();
-        Self { file: file.to_owned(), inputs, targets, lines, examples, incomplete, missing, notes }
+        Self { file: file.to_owned(), inputs, targets, lines, window, examples, incomplete, missing, notes }
     }
 
     pub fn columns(&self) -> impl Iterator<Item = &Column> {
@@ -69,6 +70,12 @@ impl Data {
         self.targets.iter().any(|target| !target.value(row).is_blank())
     }
 
+    /// Makes an example of each window that has a target, one every `stride` rows.
+    pub fn take_windows(&mut self, stride: usize) {
+        let window = Window { stride, ..self.window };
+        self.examples = (0..self.lines.len()).filter(|&row| window.gives_result(row) && self.has_target(row)).collect();
+    }
+
     /// Forgets all other rows.
     pub(super) fn retain(&mut self, rows: &[usize]) {
         self.lines = rows.iter().map(|&row| self.lines[row]).collect();
@@ -80,8 +87,11 @@ impl Data {
 
     /// Leaves the rows that were filled in out of the examples. False if there are none, or no new row would be left.
     pub fn skip_incomplete(&mut self) -> bool {
-        let complete =
-            self.examples.iter().copied().filter(|row| self.incomplete.binary_search(row).is_err()).collect_vec();
+        let is_complete = |&row: &usize| {
+            let latest = self.incomplete[..self.incomplete.partition_point(|&filled| filled <= row)].last();
+            latest.is_none_or(|&filled| filled + self.window.length <= row)
+        };
+        let complete = self.examples.iter().copied().filter(is_complete).collect_vec();
         let helps = complete.len() < self.examples.len() && complete.iter().any(|&row| self.lines[row].is_some());
         if helps {
             self.missing.incomplete_rows = self.examples.len() - complete.len();

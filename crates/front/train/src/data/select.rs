@@ -1,7 +1,8 @@
 //! Which columns are inputs, and which are targets.
 
 use itertools::Itertools;
-use nngen_spec::{ColumnSource, quoted};
+use nngen_sensor::Sensors;
+use nngen_spec::{ColumnSource, Window, quoted};
 use nngen_table::Table;
 
 use super::column::Column;
@@ -18,6 +19,10 @@ pub struct Selection {
     pub keep: Vec<String>,
     /// Gives every input a value for missing cells, even if this table has none.
     pub fill: bool,
+    /// Columns whose ports take a sensor's raw counts.
+    pub sensors: Sensors,
+    /// The rows are a recording, and an example is so many of them, with the targets of the last.
+    pub window: Window,
 }
 
 /// Columns without their rows.
@@ -40,6 +45,16 @@ impl Selection {
                 return Err(table.error(format!("column {} is both {role} and ignored", table.label(both))).into());
             }
         }
+        let sensors = self.sensors.named(table)?;
+        let is_misplaced = |&place: &usize| {
+            sensors[place].is_some()
+                && (targets.contains(&place) || table.is_ignored(place) || categorical.contains(&place))
+        };
+        if let Some(place) = (0..table.width()).find(is_misplaced) {
+            return Err(table
+                .error(format!("column {} has a sensor, but is not an input of numbers", table.label(place)))
+                .into());
+        }
         let inputs = from.map(Start::input_sources).unwrap_or_else(|| {
             let places = table.used().chain(keep.iter().copied()).sorted().dedup();
             places.filter(|place| !targets.contains(place)).map(|place| table.source(place)).collect()
@@ -55,6 +70,7 @@ impl Selection {
             let mut column = Column::new(source);
             column.is_categorical =
                 is_all || table.find(&column.source).is_some_and(|place| categorical.contains(&place));
+            column.sensor = table.find(&column.source).and_then(|place| sensors[place].clone());
             column.is_repeated = table.select(&column.title()).is_err();
             column
         };
@@ -71,7 +87,8 @@ impl Selection {
             let title = quoted(&input.title());
             return Err(table.error(format!("column {title}, an input of the spec, {problem}")).into());
         }
-        let wanted = keep.iter().chain(&categorical).map(|&place| table.source(place)).collect();
+        let sensed = sensors.iter().positions(Option::is_some);
+        let wanted = keep.into_iter().chain(categorical).chain(sensed).map(|place| table.source(place)).collect();
         Ok(Selected { inputs, targets, wanted })
     }
 }

@@ -30,7 +30,8 @@ pub struct Class {
 
 /// How to show an output, unless its own name and its values already say it.
 pub fn decode_for(decode: &Decode, name: &str) -> Option<Decode> {
-    let is_plain = matches!(decode, Decode::Classes { column, classes } if column == name && *classes == ["0", "1"]);
+    let count_up = |classes: &[String]| classes.iter().enumerate().all(|(label, class)| *class == label.to_string());
+    let is_plain = matches!(decode, Decode::Classes { column, classes } if column == name && count_up(classes));
     (!is_plain).then(|| decode.clone())
 }
 

@@ -33,12 +33,12 @@ pub fn parting<'a>(
     let answers =
         numbered(data.examples.iter().map(|&row| data.targets.iter().map(|target| target.codes[row]).collect_vec()));
     let mut groups = groups.to_vec();
-    let order = |&column: &usize| {
-        let codes = data.examples.iter().map(|&row| data.inputs[column].codes[row]).collect_vec();
+    let order = |(&column, age): (&usize, usize)| {
+        let codes = data.examples.iter().map(|&row| data.inputs[column].codes[row - age]).collect_vec();
         let order = (0..codes.len()).sorted_by_key(|&row| codes[row]).collect_vec();
         (column, codes, order)
     };
-    let mut orders = columns.iter().map(order).collect_vec();
+    let mut orders = columns.iter().cartesian_product(0..data.window.length).map(order).collect_vec();
     std::iter::from_fn(move || {
         // A kind is the rows of one group that have one answer.
         let kinds = numbered(groups.iter().zip(&answers));

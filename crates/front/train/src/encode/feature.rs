@@ -5,12 +5,14 @@ use nngen_spec::{Encoding, Type};
 use crate::Error;
 use crate::data::{Column, Data, Meaning, Value};
 
+#[derive(Clone)]
 pub struct Feature {
     /// An index into the data's inputs.
     column: usize,
     rule: Rule,
 }
 
+#[derive(Clone)]
 enum Rule {
     /// 1 for these codes.
     Within(std::ops::Range<usize>),

@@ -1,64 +1,27 @@
-//! Chooses how each column becomes an input.
+//! A spec's inputs, and the values that its neurons can read.
 
 use itertools::Itertools;
-use nngen_spec::{Column as Recorded, Encoding, Names, Network, Rounding, Signal, Source, Type};
+use nngen_spec::{Column as Recorded, Encoding, Names, Network, Ref, Rounding, Signal, SignalId, Source, Type};
 
-use super::cuts;
-use super::feature::{Feature, code_of};
-use super::numbers::quantizer;
-use super::patterns::Patterns;
+use super::drafts::{self, Draft, MOST_FEATURES, Style, join_vectors};
+use super::feature::Feature;
+use super::front;
 use crate::Error;
-use crate::data::{Column, Data, Reading, Value};
-use crate::decimal::between;
+use crate::data::Data;
 use crate::start::{Start, columns_of};
 
-/// The most input values, counting each category and threshold.
-const MOST_FEATURES: usize = 8192;
-
-/// What becomes of a column of numbers.
-#[derive(Clone, Copy)]
-pub enum Style {
-    /// Bits that each compare it with a threshold: so many a column, or as many as keep the rows apart.
-    Thresholds(Option<usize>),
-    Integers {
-        bits: u32,
-        whole_bits: u32,
-    },
-}
-
 pub struct Inputs {
-    /// Holds only inputs.
+    /// The inputs, and the neurons that prepare a sensor's counts.
     pub network: Network,
-    /// One for each element of those inputs.
+    /// One for each element of the inputs.
+    pub ports: Vec<Feature>,
+    /// The values of one sample that the neurons are trained on, and where the network has each.
     pub features: Vec<Feature>,
-    /// Whether rows that differ may give the same inputs.
+    places: Vec<Ref>,
+    /// Whether rows that differ may give the same features.
     pub is_lossy: bool,
     /// Whether every input saturates.
     clamp: bool,
-}
-
-/// An input before it has a name; each element is a column and its encoding.
-struct Draft {
-    stem: String,
-    ty: Type,
-    is_vector: bool,
-    elements: Vec<(usize, Encoding)>,
-}
-
-impl Draft {
-    fn one(data: &Data, column: usize, ty: Type, encoding: Encoding) -> Self {
-        Self { stem: data.inputs[column].stem(), ty, is_vector: false, elements: vec![(column, encoding)] }
-    }
-
-    fn bits(data: &Data, column: usize, encodings: impl Iterator<Item = Encoding>) -> Self {
-        let elements = encodings.map(|encoding| (column, encoding)).collect_vec();
-        Self { stem: data.inputs[column].stem(), ty: Type::BIT, is_vector: elements.len() > 1, elements }
-    }
-
-    fn thresholds(data: &Data, column: usize, cuts: Vec<usize>) -> Self {
-        let number = |code: usize| data.inputs[column].values[code].number().expect("the column is all numbers");
-        Self::bits(data, column, cuts.into_iter().map(|cut| Encoding::AtLeast(between(number(cut - 1), number(cut)))))
-    }
 }
 
 impl Inputs {
@@ -70,7 +33,9 @@ impl Inputs {
         from: Option<&Start>,
         names: &mut Names,
     ) -> Result<Self, Error> {
-        let mut inputs = Self { network: Network::default(), features: Vec::new(), is_lossy: false, clamp };
+        let (network, (ports, features, places)) =
+            (Network { window: data.window, ..Network::default() }, Default::default());
+        let mut inputs = Self { network, ports, features, places, is_lossy: false, clamp };
         let mut known = vec![Vec::new(); data.inputs.len()];
         for signal in from.iter().flat_map(|start| start.inputs()) {
             let place = |recorded: Recorded| {
@@ -79,75 +44,71 @@ impl Inputs {
             };
             let elements = columns_of(signal).into_iter().map(place).collect_vec();
             elements.iter().for_each(|(column, recorded)| known[*column].push(recorded.clone()));
-            inputs.push(data, signal.clone(), Type::BIT, elements)?;
+            inputs.push_port(data, signal.clone(), Type::BIT, elements, &|_| true)?;
         }
 
-        let (mut drafts, mut cut_columns) = (Vec::new(), Vec::new());
-        for (place, (column, known)) in data.inputs.iter().zip(&known).enumerate() {
-            match (column.reading, style) {
-                (Reading::Settled, _) => {}
-                (Reading::Bits, _) => drafts.push(Draft::one(data, place, Type::BIT, Encoding::Plain)),
-                (Reading::Categories, _) => drafts.push(Draft::bits(data, place, new_categories(column, known))),
-                (Reading::Numbers, Style::Thresholds(most)) => {
-                    let cuts = if from.is_some() { Vec::new() } else { cuts::first(column, most) };
-                    inputs.is_lossy |= most.is_some() && cuts.len() + 1 < column.values.len();
-                    cut_columns.push(place);
-                    drafts.push(Draft::thresholds(data, place, cuts));
-                }
-                (Reading::Numbers, Style::Integers { bits, whole_bits }) => {
-                    let numbers = column.values.iter().filter_map(Value::number).collect_vec();
-                    let quantizer = quantizer(&numbers, bits, whole_bits, clamp);
-                    inputs.is_lossy |= quantizer.is_lossy;
-                    drafts.push(Draft::one(data, place, quantizer.ty, quantizer.encoding));
-                }
-            }
+        let (drafts, is_lossy) = drafts::choose(data, style, clamp, &known)?;
+        inputs.is_lossy = is_lossy;
+        // A sensor's port takes its counts, and whatever else is made of them is made in the circuit.
+        let sensor = |draft: &Draft| data.inputs[draft.elements[0].0].sensor.as_ref();
+        let is_port = |draft: &Draft| sensor(draft).is_none_or(|sensor| draft.elements[0].1 == sensor.encoding());
+        let (mut ports, prepared): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_port);
+        let mut is_feature = vec![false; data.inputs.len()];
+        ports.iter().for_each(|draft| is_feature[draft.elements[0].0] = true);
+        for (place, column) in data.inputs.iter().enumerate().filter(|(place, _)| !is_feature[*place]) {
+            ports.extend(column.sensor.iter().map(|sensor| Draft::one(data, place, sensor.ty, sensor.encoding())));
         }
-        if matches!(style, Style::Thresholds(None)) && !cut_columns.is_empty() {
-            drafts.extend(inputs.keep_rows_apart(data, &cut_columns, &drafts)?);
-        }
-        drafts.retain(|draft| !draft.elements.is_empty());
-        if drafts.is_empty() && inputs.features.is_empty() {
-            // No threshold tells any rows apart, but a spec that reads a table needs an input.
-            let least = data.inputs[0].values[0].number().cloned().unwrap_or_default();
-            drafts.push(Draft::one(data, 0, Type::BIT, Encoding::AtLeast(least)));
-        }
-        drafts.sort_by_key(|draft| draft.elements[0].0);
-        for draft in join_vectors(drafts) {
+        ports.sort_by_key(|draft| draft.elements[0].0);
+
+        let mut port_of = vec![None; data.inputs.len()];
+        for draft in join_vectors(data, ports) {
             let signal =
                 Signal::input(names.fresh(&draft.stem), draft.ty, draft.is_vector.then_some(draft.elements.len()));
-            let record = |(column, encoding): (usize, Encoding)| {
+            let id = SignalId(inputs.network.signals.len());
+            let record = |(index, (column, encoding)): (usize, (usize, Encoding))| {
+                port_of[column] = Some(Ref::now(id, index));
                 let takes_others = known[column].iter().any(|recorded| recorded.takes_others);
                 (column, Recorded { takes_others, ..Recorded::new(data.inputs[column].source.clone(), encoding) })
             };
-            inputs.push(data, signal, draft.ty, draft.elements.into_iter().map(record).collect())?;
+            let elements = draft.elements.into_iter().enumerate().map(record).collect();
+            inputs.push_port(data, signal, draft.ty, elements, &|column| is_feature[column])?;
+        }
+        for draft in &prepared {
+            let (sensor, port) = sensor(draft).zip(port_of[draft.elements[0].0]).expect("each sensor has its port");
+            let id = inputs.network.push(front::signal(draft, sensor, port, names));
+            for (index, (column, encoding)) in draft.elements.iter().enumerate() {
+                inputs.push_feature(data, Feature::new(data, *column, draft.ty, encoding)?, Ref::now(id, index))?;
+            }
         }
         Ok(inputs)
     }
 
-    /// The further thresholds on these columns that give rows with different targets different inputs.
-    fn keep_rows_apart(&self, data: &Data, columns: &[usize], drafts: &[Draft]) -> Result<Vec<Draft>, Error> {
-        let elements = drafts.iter().flat_map(|draft| &draft.elements);
-        let drafted: Vec<_> =
-            elements.map(|(column, encoding)| Feature::new(data, *column, Type::BIT, encoding)).try_collect()?;
-        let groups = Patterns::of(data, self.features.iter().chain(&drafted)).of_example;
-        let cuts = cuts::parting(data, columns, &groups).take(MOST_FEATURES + 1).sorted().into_group_map();
-        Ok(cuts.into_iter().map(|(column, cuts)| Draft::thresholds(data, column, cuts)).collect())
+    /// Every feature of the newest sample, then every feature of the one before, and so on through the window.
+    pub fn references(&self) -> Vec<Ref> {
+        let ages = 0..self.network.window.length;
+        ages.cartesian_product(&self.places).map(|(age, place)| Ref { age, ..*place }).collect()
     }
 
     /// Adds an input, given the place of each element's column and how it is read.
-    fn push(
+    fn push_port(
         &mut self,
         data: &Data,
         mut signal: Signal,
         ty: Type,
         mut elements: Vec<(usize, Recorded)>,
+        is_feature: &dyn Fn(usize) -> bool,
     ) -> Result<(), Error> {
-        for (column, recorded) in &mut elements {
+        let id = SignalId(self.network.signals.len());
+        for (index, (column, recorded)) in elements.iter_mut().enumerate() {
             recorded.missing = recorded.missing.take().or_else(|| data.inputs[*column].fill.clone());
             if self.clamp {
                 saturate(recorded, ty);
             }
-            self.features.push(Feature::new(data, *column, ty, &recorded.encoding)?);
+            let port = Feature::new(data, *column, ty, &recorded.encoding)?;
+            if is_feature(*column) {
+                self.push_feature(data, port.clone(), Ref::now(id, index))?;
+            }
+            self.ports.push(port);
         }
         let is_repeated = elements.iter().any(|(column, _)| data.inputs[*column].is_repeated);
         let recorded = elements.into_iter().map(|(_, recorded)| recorded).collect_vec();
@@ -155,9 +116,17 @@ impl Inputs {
             signal.source = Source::Input { ty, columns: Some(recorded) };
         }
         self.network.push(signal);
-        if self.features.len() > MOST_FEATURES {
-            let problem = format!("the columns are past the limit of {MOST_FEATURES} input values");
-            return Err(data.error(format!("{problem}; see --ignore and --bits")));
+        Ok(())
+    }
+
+    fn push_feature(&mut self, data: &Data, feature: Feature, place: Ref) -> Result<(), Error> {
+        self.features.push(feature);
+        self.places.push(place);
+        if self.features.len() * data.window.length > MOST_FEATURES {
+            let options = if data.window.length > 1 { "--ignore, --bits and --window" } else { "--ignore and --bits" };
+            return Err(
+                data.error(format!("the columns are past the limit of {MOST_FEATURES} input values; see {options}"))
+            );
         }
         Ok(())
     }
@@ -175,34 +144,4 @@ fn saturate(recorded: &mut Recorded, ty: Type) {
         Encoding::Is(_) => recorded.takes_others = true,
         Encoding::AtLeast(_) | Encoding::Steps { .. } => {}
     }
-}
-
-fn new_categories<'a>(column: &'a Column, known: &[Recorded]) -> impl Iterator<Item = Encoding> + use<'a> {
-    let code =
-        |known: &Recorded| if let Encoding::Is(category) = &known.encoding { code_of(column, category) } else { None };
-    let known = known.iter().filter_map(code).collect_vec();
-    let new = column.values.iter().enumerate().filter(move |(code, _)| !known.contains(code));
-    new.map(|(_, value)| Encoding::Is(value.text.clone()))
-}
-
-/// Makes one vector of the columns `x[0]`, `x[1]` and so on.
-fn join_vectors(drafts: Vec<Draft>) -> Vec<Draft> {
-    let mut joined: Vec<Draft> = Vec::new();
-    for draft in drafts {
-        match (joined.last_mut(), draft.stem.strip_suffix("[0]")) {
-            (Some(last), _)
-                if !draft.is_vector
-                    && last.is_vector
-                    && draft.stem == format!("{}[{}]", last.stem, last.elements.len()) =>
-            {
-                last.ty = Type::narrowest(&last.ty.low().min(draft.ty.low()), &last.ty.high().max(draft.ty.high()));
-                last.elements.extend(draft.elements);
-            }
-            (_, Some(stem)) if !draft.is_vector => {
-                joined.push(Draft { stem: stem.to_owned(), is_vector: true, ..draft })
-            }
-            _ => joined.push(draft),
-        }
-    }
-    joined
 }

@@ -2,13 +2,17 @@
 
 mod classes;
 mod cuts;
+mod drafts;
 mod feature;
+mod front;
 mod inputs;
 mod numbers;
 mod patterns;
 mod votes;
 
 pub(crate) use classes::{Class, Target, decode_for};
-pub(crate) use inputs::{Inputs, Style};
+pub(crate) use drafts::Style;
+pub(crate) use feature::Feature;
+pub(crate) use inputs::Inputs;
 pub(crate) use patterns::Patterns;
 pub(crate) use votes::Votes;

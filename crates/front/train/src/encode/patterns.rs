@@ -15,11 +15,13 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    /// A pattern has every feature of the newest sample, then every feature of the one before, and so on.
     pub fn of<'a>(data: &Data, features: impl IntoIterator<Item = &'a Feature>) -> Self {
         let features = features.into_iter().collect_vec();
         let mut numbers = FxHashMap::<Pattern, u32>::default();
         let number = |row| {
-            let values = (0..).zip(&features).map(|(index, feature)| (index, feature.at(data, row)));
+            let ages = (0..data.window.length).cartesian_product(&features);
+            let values = (0..).zip(ages).map(|(index, (age, feature))| (index, feature.at(data, row - age)));
             let next = numbers.len() as u32;
             *numbers.entry(values.filter(|&(_, value)| value != 0).collect()).or_insert(next)
         };

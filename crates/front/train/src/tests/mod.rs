@@ -4,6 +4,7 @@ mod from;
 mod kb;
 mod missing;
 mod private;
+mod recording;
 mod tables;
 mod tlu;
 
@@ -23,7 +24,17 @@ fn table(text: &str) -> Table {
 /// A plan to learn the column `y`.
 fn plan(method: Method) -> Plan<'static> {
     let columns = Selection { targets: vec!["y".into()], ..Selection::default() };
-    Plan { name: "net".into(), columns, method, from: None, bits: None, clamp: false, allow_errors: false, seed: 0 }
+    Plan {
+        name: "net".into(),
+        columns,
+        method,
+        from: None,
+        bits: None,
+        clamp: false,
+        allow_errors: false,
+        seed: 0,
+        budget: None,
+    }
 }
 
 fn kb_plan(options: crate::kb::Options) -> Plan<'static> {

@@ -65,3 +65,10 @@ fn a_spec_holds_no_rows() {
     assert!(["R-0", "61.37", "92.29", "[training]"].iter().all(|cell| !spec.contains(cell)), "{spec}");
     assert!(kept.contains("61.37") && !kept.contains("R-0"), "{kept}");
 }
+
+#[test]
+fn a_table_that_needed_its_row_numbers_says_where_they_went() {
+    let text = format!("id,a,y\n{}", (1..=10).map(|id| format!("{id},{},{}\n", id % 3, id / 6)).join(""));
+    let message = refusal(&text, &tlu_plan(crate::tlu::Rule::Exact));
+    assert!(message.contains("contradict") && message.contains("column `id` is left out"), "{message}");
+}

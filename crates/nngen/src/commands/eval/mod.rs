@@ -24,6 +24,9 @@ pub struct Args {
     /// The columns with the right answers, to report the accuracy [default: those named like the outputs]
     #[arg(long, value_name = "COLUMNS")]
     target: Vec<String>,
+    /// Print the integers at every port: the inputs of each sample, and then its outputs
+    #[arg(long)]
+    ports: bool,
     #[command(flatten)]
     raw: RawArg,
     #[command(flatten)]
@@ -54,7 +57,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let cannot_write = || format!("cannot write {destination}");
     let progress = super::row_counter(args.output.is_none() && io::stdout().is_terminal());
-    let writer = Writer::new(&spec, args.raw.raw);
+    let writer = if args.ports { Writer::of_ports(&spec) } else { Writer::new(&spec, args.raw.raw) };
     // The header waits for the first rows, so that a table which fails at once prints nothing.
     let mut header = writer.header();
     let (columns, mut total) = (Columns::clone(&table), Score::default());
@@ -69,6 +72,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     progress.finish_and_clear();
     columns.notes().iter().for_each(|note| eprintln!("note: {note}"));
     total.accuracy().iter().for_each(|accuracy| eprintln!("accuracy: {accuracy}"));
-    total.deviation().iter().for_each(|deviation| eprintln!("off by {deviation}"));
+    total.deviation().iter().for_each(|deviation| eprintln!("difference from the answers: {deviation}"));
     Ok(())
 }

@@ -122,7 +122,7 @@ impl Worker {
                     expected.score(&batch.next_row().ok()??, outputs, &mut score);
                 }
             }
-            reply.send(Ok(Answers { rows, text: self.writer.rows(&outputs), score })).ok()?;
+            reply.send(Ok(Answers { rows, text: self.writer.samples(&values, &outputs), score })).ok()?;
         }
     }
 }

@@ -2,27 +2,34 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use nngen_spec::{Keyword, Statistic, limits};
 use nngen_train::{Method, Selection, discrete, kb, tlu};
 
 use crate::commands::one_of;
-use crate::commands::table::TableArgs;
+use crate::commands::table::{StreamArgs, TableArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The rows to learn, or - for standard input
     pub table: PathBuf,
-    /// The kind of neuron
-    #[arg(long, required_unless_present = "from")]
+    /// The kind of neuron [default: search all models for the most accurate that fits]
+    #[arg(long, required_unless_present_any = ["from", "cells", "board"])]
     kind: Option<Kind>,
+    /// The most logic cells that the circuit may take
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub cells: Option<u32>,
+    /// The board that the circuit must fit: a name from `nngen boards`, or a TOML file
+    #[arg(long, conflicts_with = "cells")]
+    pub board: Option<String>,
     /// The columns to learn: names or numbers from 1, as in `label`, `7,8` or `2-5`
     #[arg(long, value_name = "COLUMNS", required_unless_present = "from")]
     target: Vec<String>,
-    /// The spec to write
+    /// The spec to write [default: the table's name with .toml, in this folder, if no such file exists]
     #[arg(short, long, value_name = "SPEC")]
-    pub output: PathBuf,
+    output: Option<PathBuf>,
     /// Columns that are inputs even if they look like identifiers, row numbers or times
     #[arg(long, value_name = "COLUMNS")]
     keep: Vec<String>,
@@ -44,6 +51,9 @@ pub struct Args {
     /// Report the accuracy on these other rows
     #[arg(long, value_name = "TABLE")]
     pub test: Option<PathBuf>,
+    /// Draw accuracy against cells; with --kind discrete, the first neuron's errors over two shifts
+    #[arg(long, value_name = "SVG", alias = "surface")]
+    pub plot: Option<PathBuf>,
     /// Seeds every random choice
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
@@ -51,11 +61,15 @@ pub struct Args {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
+    pub search: SearchArgs,
+    #[command(flatten)]
     kb: KbArgs,
     #[command(flatten)]
     tlu: TluArgs,
     #[command(flatten)]
     discrete: DiscreteArgs,
+    #[command(flatten)]
+    stream: StreamArgs,
     #[command(flatten)]
     pub format: TableArgs,
 }
@@ -65,6 +79,17 @@ enum Kind {
     KobylarzBradley,
     Tlu,
     Discrete,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Without --kind")]
+pub struct SearchArgs {
+    /// How long to search; each level takes about four times as long as the last [default: normal]
+    #[arg(long, value_parser = one_of(&[("low", 0.25), ("normal", 1.0), ("high", 4.0), ("max", 16.0)]))]
+    pub effort: Option<f64>,
+    /// The target is a quantity, however few different numbers it has
+    #[arg(long)]
+    pub quantity: bool,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -83,7 +108,7 @@ struct KbArgs {
     #[arg(long)]
     trace: bool,
     /// Add the rows to this trained spec, forgetting none of its own
-    #[arg(long, value_name = "SPEC")]
+    #[arg(long, value_name = "SPEC", conflicts_with_all = ["sensor", "window"])]
     from: Option<PathBuf>,
 }
 
@@ -119,9 +144,6 @@ struct DiscreteArgs {
     /// How far from zero a shift may put an input's least value [default: room for all inputs side by side]
     #[arg(long, value_name = "N")]
     max_shift: Option<u16>,
-    /// Draw the first neuron's errors over two shifts
-    #[arg(long, value_name = "SVG", alias = "surface")]
-    plot: Option<PathBuf>,
     /// The two inputs whose shifts are drawn [default: the first two]
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "plot")]
     plot_inputs: Vec<String>,
@@ -142,6 +164,8 @@ impl Args {
             categorical: self.categorical.clone(),
             keep: self.keep.clone(),
             fill: self.fill,
+            sensors: self.stream.sensors(),
+            window: self.stream.window(),
         }
     }
 
@@ -149,31 +173,41 @@ impl Args {
         self.kb.from.as_ref()
     }
 
-    pub fn plot(&self) -> Option<&PathBuf> {
-        self.discrete.plot.as_ref()
+    pub fn output(&self) -> anyhow::Result<PathBuf> {
+        if let Some(path) = &self.output {
+            return Ok(path.clone());
+        }
+        let stem = self.table.file_stem().filter(|stem| *stem != "-").context("name the spec to write with -o")?;
+        let path = PathBuf::from(stem).with_added_extension("toml");
+        anyhow::ensure!(!path.exists(), "{} exists; name the spec to write with -o", path.display());
+        Ok(path)
     }
 
-    pub fn method(&self) -> Result<Method, clap::Error> {
+    /// `None` for a search among all models.
+    pub fn method(&self) -> Result<Option<Method>, clap::Error> {
         let misuse = |message: String| Err(clap::Error::raw(ErrorKind::ArgumentConflict, message + "\n"));
-        let kind = self.kind.unwrap_or(Kind::KobylarzBradley);
+        let kind = self.kind.or(self.kb.from.as_ref().map(|_| Kind::KobylarzBradley));
         for (owner, is_used, options) in [
+            (None, self.search != SearchArgs::default(), "--effort and --quantity are for a search, without --kind"),
             (
-                Kind::KobylarzBradley,
+                Some(Kind::KobylarzBradley),
                 self.kb != KbArgs::default(),
                 "--order, --subsume, --compact, --trace and --from need --kind kobylarz-bradley",
             ),
-            (Kind::Tlu, self.tlu != TluArgs::default(), "--rule, --epochs and --rate need --kind tlu"),
+            (Some(Kind::Tlu), self.tlu != TluArgs::default(), "--rule, --epochs and --rate need --kind tlu"),
             (
-                Kind::Discrete,
+                Some(Kind::Discrete),
                 self.discrete != DiscreteArgs::default(),
-                "--statistic, --search, --steps, --max-shift and --plot need --kind discrete",
+                "--statistic, --search, --steps, --max-shift and --plot-inputs need --kind discrete",
             ),
+            (Some(Kind::Discrete), self.plot.is_some() && kind.is_some(), "--plot needs --kind discrete, or no --kind"),
         ] {
             if is_used && kind != owner {
                 return misuse(options.into());
             }
         }
-        Ok(match kind {
+        let Some(kind) = kind else { return Ok(None) };
+        Ok(Some(match kind {
             Kind::KobylarzBradley => {
                 let KbArgs { subsume, compact, trace, ref order, .. } = self.kb;
                 Method::KobylarzBradley(kb::Options {
@@ -191,17 +225,16 @@ impl Args {
                 return misuse(format!("--kind discrete takes --bits up to {}", discrete::MOST_BITS));
             }
             Kind::Discrete => {
-                let DiscreteArgs { ref statistic, moment, search, steps, max_shift, ref plot, ref plot_inputs } =
-                    self.discrete;
+                let DiscreteArgs { ref statistic, moment, search, steps, max_shift, ref plot_inputs } = self.discrete;
                 let statistic = statistic.as_ref().and_then(|word| Statistic::named(word, moment.unwrap_or(3)));
                 Method::Discrete(discrete::Options {
                     statistic: statistic.unwrap_or(Statistic::Unique),
                     search: search.unwrap_or_default(),
                     steps,
                     max_shift,
-                    plot: plot.is_some().then(|| plot_inputs.clone()),
+                    plot: self.plot.is_some().then(|| plot_inputs.clone()),
                 })
             }
-        })
+        }))
     }
 }

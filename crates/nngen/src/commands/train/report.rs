@@ -3,7 +3,18 @@
 use std::path::Path;
 
 use nngen_spec::counted;
-use nngen_train::{Missing, NeuronSummary, Tested, Trained};
+use nngen_table::Accuracy;
+use nngen_train::{Found, Missing, NeuronSummary, Score, Tested, Trained};
+
+use super::room::Room;
+
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    /// Neurons of the kind that was asked for.
+    Trained(Trained),
+    Found(Found),
+}
 
 #[derive(serde::Serialize)]
 pub struct Report<'a> {
@@ -11,7 +22,9 @@ pub struct Report<'a> {
     /// The file of trained rows beside it.
     pub rows: Option<&'a Path>,
     #[serde(flatten)]
-    pub trained: &'a Trained,
+    pub outcome: &'a Outcome,
+    #[serde(skip)]
+    pub room: Option<&'a Room>,
     pub test: Option<Tested>,
 }
 
@@ -21,27 +34,58 @@ impl Report<'_> {
             println!("{}", serde_json::to_string_pretty(self)?);
             return Ok(());
         }
-        let Self { spec, rows, trained, test } = self;
-        trained.notes.iter().chain(test.iter().flat_map(|test| &test.notes)).for_each(|note| eprintln!("note: {note}"));
+        let (Outcome::Trained(Trained { notes, .. }) | Outcome::Found(Found { notes, .. })) = self.outcome;
+        notes.iter().chain(self.test.iter().flat_map(|test| &test.notes)).for_each(|note| eprintln!("note: {note}"));
+        match self.outcome {
+            Outcome::Trained(trained) => self.print_trained(trained),
+            Outcome::Found(found) => self.print_found(found),
+        }
+        if let Some(Tested { accuracy, deviation, .. }) = &self.test {
+            accuracy.iter().for_each(|accuracy| println!("test accuracy: {accuracy}"));
+            deviation.iter().for_each(|deviation| println!("test error: {deviation}"));
+        }
+        Ok(())
+    }
+
+    fn print_trained(&self, trained: &Trained) {
         trained.trace.iter().for_each(|step| println!("{step}"));
         let NeuronSummary { kind, unit, .. } = trained.neurons[0];
         println!(
             "wrote {}: {} with {}, on {}",
-            spec.display(),
+            self.spec.display(),
             counted(trained.neurons.len(), &format!("{kind} neuron")),
             counted(trained.neurons.iter().map(|neuron| neuron.terms).sum(), unit),
             counted(trained.input_values, "input value"),
         );
-        if let Some(rows) = rows {
+        if let Some(rows) = self.rows {
             println!("wrote {}: the trained rows, for --from; it is as private as the table", rows.display());
         }
+        self.print_cells(trained.cells);
         print_missing(&trained.missing);
         println!("training accuracy: {}, {} distinct", trained.training, trained.distinct_rows);
-        if let Some(Tested { accuracy, deviation, .. }) = test {
-            accuracy.iter().for_each(|accuracy| println!("test accuracy: {accuracy}"));
-            deviation.iter().for_each(|deviation| println!("test rows are off by {deviation}"));
+    }
+
+    fn print_found(&self, found: &Found) {
+        println!("wrote {}: {}", self.spec.display(), found.chosen.model);
+        self.print_cells(Some(found.chosen.cells));
+        print_missing(&found.missing);
+        let rows = found.held_out_rows;
+        match found.chosen.score {
+            Score::Accuracy(share) => {
+                println!("held-out accuracy: {}", Accuracy::new(rows, ((1.0 - share) * rows as f64).round() as usize))
+            }
+            Score::Error { rms, explained } => {
+                let (rms, percent) = (format!("{rms:.3e}").parse().unwrap_or(rms), (1000.0 * explained).floor() / 10.0);
+                let rows = counted(rows, "row");
+                println!("held-out error: {rms} root mean square; {percent}% of the variance explained ({rows})")
+            }
         }
-        Ok(())
+    }
+
+    fn print_cells(&self, cells: Option<usize>) {
+        if let Some((room, cells)) = self.room.zip(cells) {
+            println!("cells: {}", room.describe(cells));
+        }
     }
 }
 
