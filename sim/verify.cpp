@@ -1,14 +1,21 @@
-// Plays cycles from the standard input into the testbench, and stops at the first that differs from what is expected.
+// Plays steps from the standard input into the testbench, and stops at the first cycle that is not as expected.
 //
-//     simulator IN_BYTES OUT_BYTES [WAVEFORM FIRST_CYCLE]
+//     simulator [WAVEFORM FIRST_CYCLE]
 //
-// A cycle is a byte of flags, the bytes of in_data, and those of out_data if a result is due. The last line printed is
-// "agreed CYCLES" or "differs CYCLE IN_READY OUT_VALID BYTE...".
+// Numbers have 32 bits. The input starts with the way to power up (0 for zeros, 1 for ones, 2 for random), the bytes
+// driven and observed, the number of probes, and the bytes of each. A step is a number of cycles, and the bytes that are
+// driven, expected and compared. Each beat of a probe goes to the file `beats`. The last line printed is
+// "agreed CYCLES" or "differs CYCLE BYTE...".
 
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <vector>
+
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 #include "Vtop.h"
 #if VM_TRACE
@@ -17,24 +24,30 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "ports are copied as bytes");
 
-enum Flag { RST = 1, IN_VALID = 2, OUT_READY = 4, IN_READY = 8, OUT_VALID = 16 };
+static bool take(void* bytes, size_t count) { return std::fread(bytes, 1, count, stdin) == count; }
 
 int main(int, char** argv) {
-    const size_t in_bytes = std::atol(argv[1]);
-    const size_t out_bytes = std::atol(argv[2]);
+#ifdef _WIN32
+    _setmode(0, _O_BINARY);
+#endif
+    struct { uint32_t power_up, driven, observed, probes; } sizes;
+    if (!take(&sizes, sizeof sizes)) return 1;
+    std::vector<uint32_t> probe_bytes(sizes.probes);
+    std::FILE* beats = std::fopen("beats", "wb");
+    if (!beats || !take(probe_bytes.data(), 4 * sizes.probes)) return 1;
+
     VerilatedContext context;
-    // Registers start at random values, so that a missing reset shows.
-    context.randReset(2);
+    context.randReset(sizes.power_up);
     context.randSeed(1);
     context.traceEverOn(VM_TRACE);
     Vtop top{&context};
     unsigned long long cycle = 0;
 
 #if VM_TRACE
-    const unsigned long long first_traced = std::atoll(argv[4]);
+    const unsigned long long first_traced = std::atoll(argv[2]);
     VerilatedVcdC waveform;
     top.trace(&waveform, 99);
-    waveform.open(argv[3]);
+    waveform.open(argv[1]);
 #endif
     const auto settle = [&](int clk) {
         top.clk = clk;
@@ -44,25 +57,32 @@ int main(int, char** argv) {
 #endif
     };
 
-    const auto* outputs = reinterpret_cast<const unsigned char*>(&top.out_data);
-    std::vector<unsigned char> expected(out_bytes);
-    for (int flags; (flags = std::getchar()) != EOF; cycle++) {
-        const bool due = flags & OUT_VALID;
-        if (std::fread(&top.in_data, 1, in_bytes, stdin) != in_bytes) return 1;
-        if (due && std::fread(expected.data(), 1, out_bytes, stdin) != out_bytes) return 1;
-        top.rst = bool(flags & RST);
-        top.in_valid = bool(flags & IN_VALID);
-        top.out_ready = bool(flags & OUT_READY);
-        settle(0);
-        const bool agrees = top.in_ready == bool(flags & IN_READY) && top.out_valid == due
-                            && (!due || std::memcmp(outputs, expected.data(), out_bytes) == 0);
-        if (!top.rst && !agrees) {
-            std::printf("\ndiffers %llu %d %d", cycle, top.in_ready, top.out_valid);
-            for (size_t at = 0; at < out_bytes; at++) std::printf(" %d", outputs[at]);
+    const auto* observed = reinterpret_cast<const unsigned char*>(&top.observed);
+    const auto* probed = reinterpret_cast<const unsigned char*>(&top.probed);
+    std::vector<unsigned char> expected(sizes.observed), mask(sizes.observed);
+    for (uint32_t held; take(&held, sizeof held);) {
+        if (!take(&top.driven, sizes.driven)) return 1;
+        if (!take(expected.data(), sizes.observed) || !take(mask.data(), sizes.observed)) return 1;
+        for (; held > 0; held--, cycle++) {
+            settle(0);
+            const unsigned char* data = probed + sizes.probes;
+            for (uint32_t probe = 0; probe < sizes.probes; data += probe_bytes[probe++]) {
+                if (!(probed[probe] & 1)) continue;
+                std::fwrite(&cycle, 8, 1, beats);
+                std::fwrite(&probe, 4, 1, beats);
+                std::fwrite(data, 1, probe_bytes[probe], beats);
+            }
+            unsigned char wrong = 0;
+            for (size_t at = 0; at < sizes.observed; at++) wrong |= (observed[at] ^ expected[at]) & mask[at];
+            if (wrong) {
+                std::printf("\ndiffers %llu", cycle);
+                for (size_t at = 0; at < sizes.observed; at++) std::printf(" %d", observed[at]);
+                settle(1);
+                return std::ferror(beats) || std::fclose(beats);
+            }
             settle(1);
-            return 0;
         }
-        settle(1);
     }
     std::printf("\nagreed %llu", cycle);
+    return std::ferror(beats) || std::fclose(beats);
 }

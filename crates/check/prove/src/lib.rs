@@ -17,7 +17,7 @@ mod verilog;
 mod wires;
 
 use nngen_certificate::Certificate;
-use nngen_design::{Design, Interface, Manifest};
+use nngen_design::{Design, Interface, Language, Manifest};
 use nngen_spec::Spec;
 
 use self::logic::{Lit, Logic};
@@ -64,6 +64,7 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
             let reason = format!("they have {bits} bits, and the limit is {MOST_PORT_BITS}");
             return Some(Gap { part: "the inputs and outputs".into(), reason });
         }
+        _ if manifest.options.language == Language::Vhdl => ("the VHDL", "only Verilog"),
         _ if manifest.interval > 1 => ("the folded datapath", "only circuits that take a sample every cycle"),
         Interface::Serial | Interface::Axis => ("the streaming interface", "only circuits with parallel ports"),
         Interface::Parallel => return None,
@@ -73,13 +74,15 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
 
 /// Without a certificate, only a small circuit without state can be proved.
 pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) -> Result<Verdict, Error> {
+    let models = design.models.as_deref().unwrap_or_default();
     let too_large = || design.too_large_to_check().map(|reason| Failure::in_verilog(reason).gap);
-    let ambiguous =
-        || nngen_subset::check(&design.verilog, "").err().map(|refusal| Failure::in_verilog(refusal.to_string()).gap);
+    let ambiguous = || {
+        nngen_subset::check(&design.verilog, models).err().map(|refusal| Failure::in_verilog(refusal.to_string()).gap)
+    };
     if let Some(gap) = out_of_reach(&design.manifest).or_else(too_large).or_else(ambiguous) {
         return Ok(Verdict::NotProved(gap));
     }
-    let (modules, none) = (Modules::read(&design.verilog)?, Certificate::default());
+    let (modules, none) = (Modules::read(&format!("{}\n{models}", design.verilog))?, Certificate::default());
     Ok(check(spec, &modules, &design.manifest.ports.module, &design.manifest, certificate.unwrap_or(&none)))
 }
 

@@ -223,7 +223,7 @@ fn pattern(digits: &str, radix: u32) -> Pattern {
     })
 }
 
-fn check_comment(comment: &str, line: u32) -> Result<()> {
+pub fn check_comment(comment: &str, line: u32) -> Result<()> {
     if comment.contains(['\0', '\x1a']) {
         return refuse(line, "this comment has a control character at which some tools stop reading");
     }

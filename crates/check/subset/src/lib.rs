@@ -10,8 +10,10 @@ mod parse;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod vhdl;
 
 use rustc_hash::FxHashMap;
+pub use vhdl::check_vhdl;
 
 /// The parser and the checker recurse, to the depth that `parse` allows.
 const STACK_BYTES: usize = 64 << 20;

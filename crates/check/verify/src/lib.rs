@@ -1,24 +1,31 @@
-//! Checks a circuit against the reference in Verilator.
+//! Checks a circuit against the reference in a simulator: Verilator for Verilog, and GHDL for VHDL.
 //!
 //! `samples` chooses the inputs and has the reference answer them, `cycles` turns them into what every port must show
-//! on every cycle, and `bench` plays that into the Verilog.
+//! on every cycle, `wires` lays that on the pins, and `bench` plays it into the design. `layers` then compares what
+//! passed the probes inside.
 
 mod bench;
 mod cycles;
+mod layers;
 mod mismatch;
 mod samples;
+mod wires;
 
 use std::fmt;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
-use nngen_design::Design;
+use nngen_design::{Design, Interface, Probe};
 use nngen_spec::{Int, Spec};
 use nngen_tools::{Tool, cache};
 use serde::{Deserialize, Serialize};
 
-use bench::Bench;
+use bench::{Bench, Observed, Pins, Step};
+use cycles::{Cycle, Script};
 pub use mismatch::{Difference, Mismatch, Value};
+use samples::Allowance;
 pub use samples::{Coverage, EXHAUSTIVE_BITS};
+use wires::{Shown, Wires};
 
 /// A few hundred samples of this size must fit in memory.
 const MOST_PORT_BITS: usize = 1 << 18;
@@ -35,6 +42,8 @@ pub enum Error {
     TooLarge(String),
     #[error("{0}")]
     Ambiguous(#[from] nngen_subset::Refusal),
+    #[error("no value of the layer `{0}` passed its probe, so nothing of it was compared")]
+    Unseen(String),
 }
 
 /// What to check, beyond what is always checked.
@@ -47,6 +56,8 @@ pub struct Plan<'a> {
     pub random: Option<usize>,
     /// Where a mismatch leaves its waveform.
     pub waveform: Option<&'a Path>,
+    /// For files from nngen 0.2.0, whose `m_axis_tvalid` can be high on the first edge of a reset.
+    pub allows_valid_in_reset: bool,
 }
 
 /// What a design that passed was checked on.
@@ -58,46 +69,121 @@ pub struct Report {
     pub cycles: u64,
     #[serde(flatten)]
     pub coverage: Coverage,
+    /// Those whose values were compared inside the design too.
+    #[serde(default)]
+    pub layers: Vec<String>,
     /// Whether the very same check had passed before, and was not run again.
     pub reused: bool,
 }
 
-/// Holds the design's Verilog to the spec, and to the timing in its manifest, on every cycle.
+/// Holds the design's text to the spec, and to the timing in its manifest, on every cycle.
 pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error> {
     let bits = design.manifest.ports.input_bits() + design.manifest.ports.output_bits();
     let too_wide = || format!("its inputs and outputs have {bits} bits, and the limit is {MOST_PORT_BITS}");
     if let Some(reason) = design.too_large_to_check().or((bits > MOST_PORT_BITS).then(too_wide)) {
         return Err(Error::TooLarge(reason));
     }
-    // Nothing in the subset reads another file, so the key covers all that Verilator sees.
-    nngen_subset::check(&design.verilog, "")?;
+    // Nothing in the subset reads another file, so the key covers all that the simulator sees.
+    let probes = match &design.vhdl {
+        Some(vhdl) => nngen_subset::check_vhdl(vhdl).map(|()| Vec::new())?,
+        None => present_probes(design)?,
+    };
+    let simulate = || simulate(spec, design, &probes, plan);
     let mut fresh = None;
     let entry = cache::entry("verified", &key(spec, design, plan)?, |entry| {
-        let report = fresh.insert(simulate(spec, design, plan)?);
+        let report = fresh.insert(simulate()?);
         Ok::<_, Error>(entry.write("report.json", serde_json::to_vec(report).expect("a report is plain data"))?)
     })?;
     let stored = || serde_json::from_slice(&std::fs::read(entry.join("report.json")).ok()?).ok();
     match fresh.or_else(|| stored().map(|report| Report { reused: true, ..report })) {
         Some(report) => Ok(report),
-        None => simulate(spec, design, plan),
+        None => simulate(),
     }
 }
 
 fn key(spec: &Spec, design: &Design, plan: &Plan) -> Result<String, Error> {
     // Another build of this program may check more, under the same version number.
     let program = std::env::current_exe().and_then(|path| path.metadata()?.modified()).ok();
-    let settings = format!("{program:?} {} {} {:?}", Tool::VERILATOR.fingerprint()?, plan.seed, plan.random);
+    let simulator = if design.vhdl.is_some() { Tool::GHDL } else { Tool::VERILATOR }.fingerprint()?;
+    let settings = format!("{program:?} {simulator} {} {:?} {}", plan.seed, plan.random, plan.allows_valid_in_reset);
     let rows: Vec<u8> = plan.rows.iter().flat_map(|row| design.manifest.ports.pack_inputs(row)).collect();
-    let texts = [&settings, &spec.to_toml(), &design.verilog, &design.manifest.to_json()];
-    Ok(cache::key(texts.map(String::as_bytes).into_iter().chain([rows.as_slice()])))
+    let models = design.models.as_deref().unwrap_or_default();
+    let texts = [&settings, &spec.to_toml(), design.source(), models, &design.manifest.to_json()];
+    Ok(cache::key(texts.map(str::as_bytes).into_iter().chain([&rows[..]])))
 }
 
-fn simulate(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error> {
+/// Checks the Verilog's text. A file that was written by hand may lack the wires of a probe.
+fn present_probes(design: &Design) -> Result<Vec<Probe>, Error> {
+    let widths = nngen_subset::check(&design.verilog, design.models.as_deref().unwrap_or_default())?;
+    let width = |wire: &str| widths.get(&(design.manifest.ports.module.as_str(), wire)).map(|&bits| bits as usize);
+    let is_present = |probe: &&Probe| {
+        width(&probe.valid) == Some(1)
+            && probe.lanes > 0
+            && probe.element_bits > 0
+            && width(&probe.data) == probe.lanes.checked_mul(probe.element_bits)
+    };
+    Ok(design.manifest.probes.iter().filter(is_present).cloned().collect())
+}
+
+fn simulate(spec: &Spec, design: &Design, probes: &[Probe], plan: &Plan) -> Result<Report, Error> {
     let manifest = &design.manifest;
-    let (episodes, coverage) = samples::choose(spec, manifest, plan);
-    let cycles = Bench::new(design, &episodes, plan.seed).run(plan.waveform)?;
-    let module = manifest.ports.module.clone();
-    Ok(Report { module, latency: manifest.latency, interval: manifest.interval, cycles, coverage, reused: false })
+    let (episodes, coverage) = samples::choose(spec, manifest, plan, Allowance::of(manifest));
+    let script = Script { design, episodes: &episodes, window: spec.window, seed: plan.seed };
+    let pins = wires::pins(manifest);
+    let checks_valid_in_reset = manifest.options.interface == Interface::Axis && !plan.allows_valid_in_reset;
+    let steps = |visit: &mut dyn FnMut(&Step) -> ControlFlow<()>| {
+        let mut wires = Wires::new(&pins, checks_valid_in_reset);
+        let _ = cycles::play(script, |cycle| visit(&wires.step(cycle)));
+    };
+    let bench = Bench::new(design, &pins, &steps, probes);
+    let outcome = bench.run()?;
+    let inside = layers::compare(spec, manifest, (probes, &outcome.beats), &episodes, &spans(script));
+    let mut mismatch = match (inside, &outcome.difference) {
+        (Err(Error::Mismatch(mismatch)), _) => *mismatch,
+        (_, Some(observed)) => explain(script, &pins, observed),
+        (inside, None) => {
+            let (module, layers) =
+                (manifest.ports.module.clone(), probes.iter().map(|probe| probe.signal.clone()).collect());
+            let (latency, interval, cycles) = (manifest.latency, manifest.interval, bench.cycles);
+            return inside.map(|()| Report { module, latency, interval, cycles, coverage, layers, reused: false });
+        }
+    };
+    // Failing to keep the waveform must not hide the mismatch.
+    let observed = outcome.difference.as_ref().filter(|_| mismatch.layer.is_none());
+    match plan.waveform.map(|path| bench.trace(mismatch.cycle, observed, path).map(|()| path.to_owned())).transpose() {
+        Ok(path) => mismatch.waveform = path,
+        Err(error) => mismatch.waveform_error = Some(error.to_string()),
+    }
+    Err(Error::Mismatch(mismatch.into()))
+}
+
+/// The cycles of each episode, between its reset and the next.
+fn spans(script: Script) -> Vec<Range<u64>> {
+    let mut spans: Vec<Range<u64>> = Vec::new();
+    let _ = cycles::play(script, |cycle| {
+        let end = cycle.number + u64::from(cycle.count);
+        match spans.last_mut() {
+            _ if cycle.rst => {}
+            Some(span) if span.end == cycle.number => span.end = end,
+            _ => spans.push(cycle.number..end),
+        }
+        ControlFlow::<()>::Continue(())
+    });
+    spans
+}
+
+fn explain(script: Script, pins: &Pins, observed: &Observed) -> Mismatch {
+    let find = |cycle: &Cycle| match observed.cycle < cycle.number + u64::from(cycle.count) {
+        true => ControlFlow::Break(Mismatch::on_ports(
+            &script.design.manifest,
+            cycle,
+            observed.cycle,
+            &Shown::of(observed, pins),
+        )),
+        false => ControlFlow::Continue(()),
+    };
+    let mismatch = cycles::play(script, find).break_value().expect("the bench stops only on a cycle that it was given");
+    Mismatch { is_undefined: observed.is_undefined, ..mismatch }
 }
 
 impl fmt::Display for Report {
@@ -108,6 +194,9 @@ impl fmt::Display for Report {
         }
         if self.reused {
             f.write_str("; unchanged since it last passed")?;
+        }
+        if !self.layers.is_empty() {
+            write!(f, "\ncompared inside it too: {}", nngen_spec::listed(self.layers.iter().cloned(), ", ", 16))?;
         }
         write!(f, "\n{}", self.coverage)
     }

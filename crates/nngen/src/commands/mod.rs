@@ -29,7 +29,7 @@ pub enum Command {
     Compile(compile::Args),
     /// Compute a spec's outputs in software
     Eval(eval::Args),
-    /// Check the circuit against the reference in Verilator
+    /// Check the circuit against the reference in a simulator
     Verify(verify::Args),
     /// Build a bitstream for a board
     Build(build::Args),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use nngen::{Interface, ToolError};
+use nngen::{Interface, Language, ToolError};
 use nngen_driver::compile_certified;
 use nngen_prove::{Error, Verdict};
 
@@ -27,8 +27,10 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
     let options = args.circuit.options();
-    let is_unrolled =
-        args.circuit.board.is_none() && options.interval.is_none() && options.interface == Interface::Parallel;
+    let is_unrolled = args.circuit.board.is_none()
+        && options.interval.is_none()
+        && options.interface == Interface::Parallel
+        && options.language == Language::Verilog;
     let given = match &args.verilog {
         Some(path) => Some(args.circuit.read_design(&spec, path)?),
         None if is_unrolled => None,

@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long, requires = "vectors")]
     expect: bool,
     /// Check this file in place of a fresh one; without circuit options, its timing comes from the JSON beside it
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, visible_alias = "vhdl", value_name = "FILE")]
     verilog: Option<PathBuf>,
     /// How many random rows, where the check is not exhaustive [default: by the design's size]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(..=10_000_000))]
@@ -60,7 +60,13 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let inputs = spec.files().iter().chain(&args.vectors).chain(&args.verilog).map(PathBuf::as_path);
     Outputs::apart_from(inputs.chain(args.circuit.board.as_deref().map(Path::new))).check(&waveform)?;
     let random = args.random.map(|count| count as usize);
-    let plan = Plan { rows: &rows, seed: args.seed, random, waveform: Some(&waveform) };
+    let plan = Plan {
+        rows: &rows,
+        seed: args.seed,
+        random,
+        waveform: Some(&waveform),
+        allows_valid_in_reset: args.verilog.is_some(),
+    };
 
     let outcome = super::with_spinner("verifying", || nngen::verify::verify(&spec, &design, &plan));
     match (&outcome, args.json) {
@@ -85,8 +91,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     match (outcome, &args.verilog) {
         (Err(Error::Tool(error @ nngen::ToolError::Failed { .. })), Some(path)) => Err(error).context(format!(
-            "cannot simulate {} (design.v below); it needs a module `{name}` with the ports that these options give",
-            path.display()
+            "cannot simulate {} (design.{} below); it needs a module `{name}` with the ports that these options give",
+            path.display(),
+            design.manifest.options.language.extension()
         )),
         (Err(Error::Ambiguous(refusal)), Some(path)) => {
             Err(refusal).context(format!("cannot verify {}", path.display()))

@@ -98,6 +98,41 @@ fn a_wrong_expected_value_fails() {
 }
 
 #[test]
+fn the_very_text_of_the_vhdl_is_checked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", PARITY);
+    assert!(sandbox.ok(&["verify", "net.toml", "--language", "vhdl", "--interface", "axis"]).contains("all 4 inputs"));
+    sandbox.ok(&["compile", "net.toml", "--language", "vhdl", "-o", "out"]);
+    let (verify, vhdl) = (["verify", "net.toml", "--vhdl", "out/net.vhd"], sandbox.read("out/net.vhd"));
+    assert!(sandbox.ok(&verify).contains("all 4 inputs"));
+    sandbox.write("out/net.vhd", vhdl.replace(" xor ", " or "));
+    let message = sandbox.fails(&verify);
+    assert!(message.contains("y: the circuit gives 1, the reference 0") && message.contains("waveform: "), "{message}");
+}
+
+#[test]
+fn a_wrong_weight_that_the_output_hides_is_found_in_its_layer() {
+    let spec = |changed: i32| {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut matrix =
+            |rows| (0..rows).map(|_| (0..12).map(|_| random.i32(-7..8)).collect()).collect::<Vec<Vec<_>>>();
+        let (mut first, second) = (matrix(12), matrix(6));
+        first[3][5] = changed;
+        format!(
+            "name = 'net'\noutputs = ['y']\ninputs.x = 'u4[12]'\n\
+             neurons.hidden = {{ kind = 'dense', inputs = ['x'], weights = {first:?}, activation = 'relu', scale = 0.125, output = 'u4' }}\n\
+             neurons.y = {{ kind = 'tlu', inputs = ['hidden'], weights = {second:?}, threshold = 40 }}"
+        )
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("net.toml", spec(2)).write("off.toml", spec(3));
+    sandbox.ok(&["compile", "off.toml", "-o", "off", "--interval", "160", "--effort", "low"]);
+    assert!(sandbox.ok(&["verify", "off.toml", "--verilog", "off/net.v"]).contains("compared inside it too: hidden"));
+    let message = sandbox.fails(&["verify", "net.toml", "--verilog", "off/net.v"]);
+    assert!(message.contains("the first layer that differs is `hidden`\n  hidden[3]: "), "{message}");
+}
+
+#[test]
 fn expecting_nothing_is_a_failure() {
     let sandbox = Sandbox::new();
     sandbox.write("net.toml", PARITY).write("rows.csv", "a,b,y\n0,1,\n1,1,\n");

@@ -8,7 +8,7 @@ mod tour;
 use std::fmt;
 
 use fastrand::Rng;
-use nngen_design::{Manifest, Ports};
+use nngen_design::{Language, Manifest, Ports};
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec};
 use serde::{Deserialize, Serialize};
@@ -18,9 +18,49 @@ use domain::Domain;
 
 /// Up to this many bits of input and state together, every combination is tried.
 pub const EXHAUSTIVE_BITS: usize = 20;
-/// Cells times cycles for each kind of sample, which Verilator gets through in a second or two.
-const SIMULATION_BUDGET: usize = 300_000_000;
 const INTERRUPTIONS: usize = 24;
+/// Input elements in the samples of each kind, which are all in memory at once.
+const MOST_ELEMENTS: usize = 4_000_000;
+
+/// How much a simulator gets through in a tolerable time.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    /// Cells times cycles for each kind of sample: a second or two.
+    work: usize,
+    /// The cycles for each kind that a large design may take to reach `ENOUGH` samples.
+    patience: usize,
+    /// The cycles of an exhaustive check.
+    exhaustive: usize,
+    /// Of one sample, with whatever brings it to the design.
+    pub cycles_a_sample: usize,
+}
+
+impl Allowance {
+    const FEWEST: usize = 4;
+    const ENOUGH: usize = 200;
+    const MOST: usize = 20_000;
+
+    /// GHDL is about a hundred times slower than Verilator.
+    pub fn of(manifest: &Manifest) -> Self {
+        let cycles_a_sample = manifest.interval.max(1) as usize;
+        match manifest.options.language {
+            Language::Verilog => {
+                Self { work: 300_000_000, patience: 12_000_000, exhaustive: 400_000_000, cycles_a_sample }
+            }
+            Language::Vhdl => {
+                Self { work: 10_000_000, patience: 30_000, exhaustive: 1 << EXHAUSTIVE_BITS, cycles_a_sample }
+            }
+        }
+    }
+
+    /// Of each kind.
+    fn samples(self, manifest: &Manifest) -> usize {
+        let size = manifest.estimated_cells + manifest.ports.input_bits() + 100;
+        let quick = (self.work / (self.cycles_a_sample * size)).min(Self::MOST);
+        let patient = (self.patience / self.cycles_a_sample).min(Self::ENOUGH);
+        quick.max(patient).min(MOST_ELEMENTS / manifest.ports.input_elements().max(1)).max(Self::FEWEST)
+    }
+}
 
 /// The samples between two resets, packed as on the ports.
 #[derive(Clone, Debug, Default)]
@@ -74,7 +114,8 @@ impl Recorder<'_> {
         let mut episode = Episode { interrupted, ..Episode::default() };
         let mut rows = rows.into_iter().peekable();
         while rows.peek().is_some() {
-            let batch: Vec<Vec<Int>> = rows.by_ref().take(1024).collect();
+            let batch: Vec<Vec<Int>> =
+                rows.by_ref().take((MOST_ELEMENTS / 4 / self.ports.input_elements().max(1)).clamp(1, 1024)).collect();
             let outputs = match self.ports.inputs.as_slice() {
                 [] => batch.iter().flat_map(|row| self.reference.step(row)).collect(),
                 _ => self.reference.run(&batch.concat()),
@@ -97,7 +138,7 @@ impl Recorder<'_> {
     }
 }
 
-pub fn choose(spec: &Spec, manifest: &Manifest, plan: &Plan) -> (Vec<Episode>, Coverage) {
+pub fn choose(spec: &Spec, manifest: &Manifest, plan: &Plan, allowance: Allowance) -> (Vec<Episode>, Coverage) {
     let ports = &manifest.ports;
     let mut rng = Rng::with_seed(plan.seed);
     let domain = Domain::new(spec);
@@ -109,15 +150,17 @@ pub fn choose(spec: &Spec, manifest: &Manifest, plan: &Plan) -> (Vec<Episode>, C
     coverage.given_samples = recorder.record(plan.rows.iter().cloned(), false);
 
     let is_small = coverage.input_bits + state.bits <= EXHAUSTIVE_BITS;
-    if let Some(tour) = is_small.then(|| tour::find(&reference, ports, &state)).flatten() {
+    let is_brief = |tour: &tour::Tour| {
+        tour.walks.iter().map(Vec::len).sum::<usize>() <= allowance.exhaustive / allowance.cycles_a_sample
+    };
+    let samples = allowance.samples(manifest);
+    if let Some(tour) = is_small.then(|| tour::find(&reference, ports, &state)).flatten().filter(is_brief) {
         (coverage.exhaustive, coverage.states) = (true, tour.states);
         for walk in tour.walks {
             recorder.record(walk.into_iter().map(|code| ports.unpack_inputs(&code.to_le_bytes())), false);
         }
     } else {
-        let cost = manifest.interval.max(1) as usize * (manifest.estimated_cells + coverage.input_bits + 100);
-        let allowance = (SIMULATION_BUDGET / cost).clamp(200, 20_000);
-        let trials = (allowance / domain.depth).max(8);
+        let trials = (samples / domain.depth).max(samples.min(8));
         let extremes = domain.extremes(spec, trials, &mut rng);
         coverage.extreme_samples = recorder.record_trials(&domain, &extremes);
         let steered = steer::onto_edges(spec, &reference, &domain, plan, extremes, trials);
@@ -125,14 +168,16 @@ pub fn choose(spec: &Spec, manifest: &Manifest, plan: &Plan) -> (Vec<Episode>, C
         coverage.steered_samples = recorder.record_trials(&domain, &steered.trials);
         // A long memory has to fill up, and then be seen to move on.
         let memory = spec.ids().map(|id| spec.history(id)).max().unwrap_or(0);
-        let random = plan.random.unwrap_or(allowance.max(3 * memory));
+        let random = plan.random.unwrap_or(samples.max(3 * memory.max(spec.window.length + spec.window.stride - 2)));
         coverage.random_samples = recorder.record(domain.random_rows(random, &mut rng), false);
     }
 
     if manifest.latency > 0 {
-        for round in 0..=INTERRUPTIONS {
-            let count = rng.usize(2..6) + (manifest.latency / manifest.interval.max(1)) as usize;
-            recorder.record(domain.random_rows(count, &mut rng), round < INTERRUPTIONS);
+        let rounds = (samples / 8).clamp(1, INTERRUPTIONS);
+        for round in 0..=rounds {
+            let count = rng.usize(2..if rounds < INTERRUPTIONS { 3 } else { 6 }) + spec.window.length - 1
+                + (manifest.latency / manifest.interval.max(1)) as usize;
+            recorder.record(domain.random_rows(count, &mut rng), round < rounds);
         }
     }
     (recorder.episodes, coverage)
@@ -157,7 +202,7 @@ impl fmt::Display for Coverage {
             if self.state_bits > 0 { " and state" } else { "" }
         )?;
         if bits <= EXHAUSTIVE_BITS {
-            f.write_str(", but the states are too far apart to visit in turn")?;
+            f.write_str(", but visiting them all would take too many cycles")?;
         }
         write!(
             f,

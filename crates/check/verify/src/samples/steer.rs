@@ -44,7 +44,7 @@ pub fn onto_edges(
     pool.truncate(POOL);
     let given = plan.rows.chunks_exact(domain.depth);
     pool.extend(given.clone().step_by(given.len().div_ceil(POOL).max(1)).map(<[_]>::concat));
-    pool.extend((0..POOL.min(tries / 4).max(4)).map(|_| domain.random_trial(&mut rng)));
+    pool.extend((0..POOL.min(tries / 4).min(4 * most).max(4)).map(|_| domain.random_trial(&mut rng)));
     let measure = |reference: &mut Reference, trial: &Vec<Int>| {
         play(reference, domain, trial);
         edges.iter().map(|edge| edge.gap(reference)).collect()
