@@ -4,6 +4,7 @@
 //! compiler's certificate, and the model equal to the spec's `neurons`. Each step is `logic` that `solve` shows to be
 //! always false. Where one fails, `search` looks for a counterexample, which `replay` confirms.
 
+mod error;
 mod logic;
 mod model;
 mod neurons;
@@ -18,9 +19,11 @@ mod wires;
 
 use nngen_certificate::Certificate;
 use nngen_design::{Design, Interface, Language, Manifest};
-use nngen_spec::Spec;
+use nngen_spec::{Spec, Window};
 
-use self::logic::{Lit, Logic};
+pub use self::error::Error;
+use self::error::Failure;
+use self::logic::Logic;
 use self::model::Model;
 use self::replay::Bench;
 pub use self::verdict::{Counterexample, Gap, Proof, ShownCycle, Verdict};
@@ -31,31 +34,6 @@ const MOST_UNAIDED_BITS: usize = 28;
 /// Yosys takes a few kilobytes for each.
 const MOST_PORT_BITS: usize = 1 << 17;
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Tool(#[from] nngen_tools::Error),
-    #[error("cannot understand the netlist that Yosys wrote: {0}")]
-    Netlist(#[from] serde_json::Error),
-}
-
-/// A step of the proof that did not go through.
-struct Failure {
-    gap: Gap,
-    /// Literals that are true where the step is wrong.
-    suspects: Vec<Lit>,
-}
-
-impl Failure {
-    fn new(part: impl Into<String>, reason: impl Into<String>, suspects: Vec<Lit>) -> Self {
-        Self { gap: Gap { part: part.into(), reason: reason.into() }, suspects }
-    }
-
-    fn in_verilog(reason: String) -> Self {
-        Self::new("the Verilog", reason, Vec::new())
-    }
-}
-
 /// What puts a design with this manifest beyond any proof here, if anything does.
 pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
     let bits = manifest.ports.input_bits() + manifest.ports.output_bits();
@@ -65,6 +43,8 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
             return Some(Gap { part: "the inputs and outputs".into(), reason });
         }
         _ if manifest.options.language == Language::Vhdl => ("the VHDL", "only Verilog"),
+        _ if manifest.image.is_some() => ("the loaded weights", "only circuits with fixed weights"),
+        _ if manifest.bus.is_some() => ("the bus", "only circuits with parallel ports"),
         _ if manifest.interval > 1 => ("the folded datapath", "only circuits that take a sample every cycle"),
         Interface::Serial | Interface::Axis => ("the streaming interface", "only circuits with parallel ports"),
         Interface::Parallel => return None,
@@ -74,6 +54,11 @@ pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
 
 /// Without a certificate, only a small circuit without state can be proved.
 pub fn prove(spec: &Spec, design: &Design, certificate: Option<&Certificate>) -> Result<Verdict, Error> {
+    if spec.window != Window::default() {
+        let reason =
+            "only a circuit that gives a result for every sample can be proved; `nngen verify` simulates this one";
+        return Ok(Verdict::NotProved(Failure::new("the window", reason, Vec::new()).gap));
+    }
     let models = design.models.as_deref().unwrap_or_default();
     let too_large = || design.too_large_to_check().map(|reason| Failure::in_verilog(reason).gap);
     let ambiguous = || {

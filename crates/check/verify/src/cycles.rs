@@ -11,6 +11,8 @@ use crate::samples::Episode;
 
 /// A longer wait is played in strides, each with the same noise throughout.
 const LONGEST_FINE_WAIT: u64 = 64;
+/// The cycles for which a load port stays open after its last byte.
+const LOAD_TAIL: usize = 8;
 
 /// The ports just before a rising edge, and before the next `count - 1` too.
 pub struct Cycle<'a> {
@@ -60,7 +62,7 @@ pub fn in_bytes(manifest: &Manifest) -> usize {
 
 /// Shows every cycle to `visit` until it breaks. Each episode of a clocked design starts with a run of resets.
 pub fn play<B>(script: Script, visit: impl FnMut(&Cycle) -> ControlFlow<B>) -> ControlFlow<B> {
-    let Script { design: Design { manifest, .. }, episodes, window, seed } = script;
+    let Script { design: Design { manifest, image, .. }, episodes, window, seed } = script;
     let ports = &manifest.ports;
     let widths = ports.inputs.iter().flat_map(|port| std::iter::repeat_n(port.element_bits as usize, port.elements));
     let mut player = Player {
@@ -81,7 +83,17 @@ pub fn play<B>(script: Script, visit: impl FnMut(&Cycle) -> ControlFlow<B>) -> C
         gaps: 0,
         stalls: 0,
     };
-    episodes.iter().try_for_each(|episode| player.episode(episode))?;
+    // Weights that are there at power-up are used first, and then loaded over others.
+    let loaded_before = manifest.image.as_ref().map(|image| if image.is_preloaded { episodes.len() / 2 } else { 0 });
+    for (number, episode) in episodes.iter().enumerate() {
+        if loaded_before == Some(number) {
+            if number > 0 {
+                player.load_weights(image.iter().map(|byte| !byte))?;
+            }
+            player.load_weights(image.iter().copied())?;
+        }
+        player.episode(episode)?;
+    }
     // Nothing may follow the last result.
     player.idle(manifest.latency + manifest.interval)
 }
@@ -132,6 +144,21 @@ impl<'a, B, V: FnMut(&Cycle) -> ControlFlow<B>> Player<'a, V> {
         while !self.in_flight.is_empty() {
             self.idle(self.stride())?;
         }
+        ControlFlow::Continue(())
+    }
+
+    fn load_weights(&mut self, image: impl Iterator<Item = u8>) -> ControlFlow<B> {
+        let open = Load { is_open: true, ..Load::default() };
+        let bytes = image.map(|data| Load { is_valid: true, data, ..open });
+        for load in [Load::default(), open].into_iter().chain(bytes).chain([open; LOAD_TAIL]) {
+            while load.is_valid && self.rng.u8(..8) == 0 {
+                self.load = Load { data: self.rng.u8(..), ..open };
+                self.tick(1, true, false, None)?;
+            }
+            self.load = load;
+            self.tick(1, true, false, None)?;
+        }
+        self.load = Load::default();
         ControlFlow::Continue(())
     }
 

@@ -43,7 +43,9 @@ pub fn compare(
             reference.step(&manifest.ports.unpack_inputs(episode.inputs(sample)));
             for (layer, left) in layers.iter_mut().zip(&mut left) {
                 let whole = |index| i64::try_from(reference.value(layer.signal, index).trunc()).ok();
-                let Some(values) = (0..spec.signal(layer.signal).len()).map(whole).collect::<Option<Vec<_>>>() else { continue };
+                let Some(values) = (0..spec.signal(layer.signal).len()).map(whole).collect::<Option<Vec<_>>>() else {
+                    continue;
+                };
                 if let Some((cycle, differences)) = layer.compare(spec, &values, left) {
                     let mismatch =
                         Mismatch::in_layer(manifest, &layer.probe.signal, cycle, differences, (episode, sample));
@@ -63,7 +65,7 @@ impl<'a> Layer<'a> {
         let signal = spec.ids().find(|&id| spec.signal(id).name == probe.signal)?;
         let channels = spec.signal(signal).shape().last().copied().unwrap_or(1);
         let mut order = Vec::new();
-        for run in probe.channels.chunks(probe.channels.len().max(1)) {
+        for run in probe.channels.chunks(probe.run.unwrap_or(probe.channels.len()).max(1)) {
             for place in 0..spec.signal(signal).len() / channels {
                 order.extend(
                     run.iter().map(|channel| channel.filter(|&at| at < channels).map(|at| place * channels + at)),

@@ -6,59 +6,33 @@
 
 mod bench;
 mod cycles;
+mod error;
+mod explain;
 mod layers;
 mod mismatch;
+mod plan;
 mod samples;
 mod wires;
 
 use std::fmt;
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
 
 use nngen_design::{Design, Interface, Probe};
-use nngen_spec::{Int, Spec};
+use nngen_spec::Spec;
 use nngen_tools::{Tool, cache};
 use serde::{Deserialize, Serialize};
 
-use bench::{Bench, Observed, Pins, Step};
-use cycles::{Cycle, Script};
+use bench::{Bench, Step};
+use cycles::Script;
+pub use error::Error;
 pub use mismatch::{Difference, Mismatch, Value};
+pub use plan::Plan;
 use samples::Allowance;
 pub use samples::{Coverage, EXHAUSTIVE_BITS};
-use wires::{Shown, Wires};
+use wires::Wires;
 
 /// A few hundred samples of this size must fit in memory.
 const MOST_PORT_BITS: usize = 1 << 18;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Tool(#[from] nngen_tools::Error),
-    #[error("{0}")]
-    Mismatch(Box<Mismatch>),
-    #[error("the simulation ended before its last cycle:\n{0}")]
-    EndedEarly(String),
-    #[error("the design is too large to simulate: {0}")]
-    TooLarge(String),
-    #[error("{0}")]
-    Ambiguous(#[from] nngen_subset::Refusal),
-    #[error("no value of the layer `{0}` passed its probe, so nothing of it was compared")]
-    Unseen(String),
-}
-
-/// What to check, beyond what is always checked.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Plan<'a> {
-    /// The user's samples, played in order after a reset: one value for each input element.
-    pub rows: &'a [Vec<Int>],
-    pub seed: u64,
-    /// How many random samples; by default, as many as take a few seconds.
-    pub random: Option<usize>,
-    /// Where a mismatch leaves its waveform.
-    pub waveform: Option<&'a Path>,
-    /// For files from nngen 0.2.0, whose `m_axis_tvalid` can be high on the first edge of a reset.
-    pub allows_valid_in_reset: bool,
-}
 
 /// What a design that passed was checked on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +56,10 @@ pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error
     let too_wide = || format!("its inputs and outputs have {bits} bits, and the limit is {MOST_PORT_BITS}");
     if let Some(reason) = design.too_large_to_check().or((bits > MOST_PORT_BITS).then(too_wide)) {
         return Err(Error::TooLarge(reason));
+    }
+    let wanted = design.manifest.image.as_ref().map_or(0, |image| image.bytes);
+    if design.image.len() != wanted {
+        return Err(Error::Weights { wanted, found: design.image.len() });
     }
     // Nothing in the subset reads another file, so the key covers all that the simulator sees.
     let probes = match &design.vhdl {
@@ -109,7 +87,7 @@ fn key(spec: &Spec, design: &Design, plan: &Plan) -> Result<String, Error> {
     let rows: Vec<u8> = plan.rows.iter().flat_map(|row| design.manifest.ports.pack_inputs(row)).collect();
     let models = design.models.as_deref().unwrap_or_default();
     let texts = [&settings, &spec.to_toml(), design.source(), models, &design.manifest.to_json()];
-    Ok(cache::key(texts.map(str::as_bytes).into_iter().chain([&rows[..]])))
+    Ok(cache::key(texts.map(str::as_bytes).into_iter().chain([&rows[..], &design.image])))
 }
 
 /// Checks the Verilog's text. A file that was written by hand may lack the wires of a probe.
@@ -140,7 +118,7 @@ fn simulate(spec: &Spec, design: &Design, probes: &[Probe], plan: &Plan) -> Resu
     let inside = layers::compare(spec, manifest, (probes, &outcome.beats), &episodes, &spans(script));
     let mut mismatch = match (inside, &outcome.difference) {
         (Err(Error::Mismatch(mismatch)), _) => *mismatch,
-        (_, Some(observed)) => explain(script, &pins, observed),
+        (_, Some(observed)) => explain::on_ports(script, &pins, observed),
         (inside, None) => {
             let (module, layers) =
                 (manifest.ports.module.clone(), probes.iter().map(|probe| probe.signal.clone()).collect());
@@ -170,20 +148,6 @@ fn spans(script: Script) -> Vec<Range<u64>> {
         ControlFlow::<()>::Continue(())
     });
     spans
-}
-
-fn explain(script: Script, pins: &Pins, observed: &Observed) -> Mismatch {
-    let find = |cycle: &Cycle| match observed.cycle < cycle.number + u64::from(cycle.count) {
-        true => ControlFlow::Break(Mismatch::on_ports(
-            &script.design.manifest,
-            cycle,
-            observed.cycle,
-            &Shown::of(observed, pins),
-        )),
-        false => ControlFlow::Continue(()),
-    };
-    let mismatch = cycles::play(script, find).break_value().expect("the bench stops only on a cycle that it was given");
-    Mismatch { is_undefined: observed.is_undefined, ..mismatch }
 }
 
 impl fmt::Display for Report {

@@ -16,7 +16,7 @@ pub fn pins(manifest: &Manifest) -> Pins {
     let flags = |names: &[&str]| names.iter().zip(0..).map(|(name, bit)| pin(name, bit, 1)).collect::<Vec<_>>();
     let handshake = |names: &[&str]| flags(if is_clocked { names } else { &[] });
     let results = || [handshake(&["in_ready", "out_valid"]), side_by_side(&ports.outputs)].concat();
-    let (inputs, outputs) = match manifest.options.interface {
+    let (mut inputs, outputs) = match manifest.options.interface {
         Interface::Parallel => ([handshake(&["rst", "in_valid"]), side_by_side(&ports.inputs)].concat(), results()),
         Interface::Serial => {
             ([flags(&["rst", "in_valid"]), vec![pin("in_data", 8, ports.serial_bits())]].concat(), results())
@@ -30,6 +30,9 @@ pub fn pins(manifest: &Manifest) -> Pins {
             )
         }
     };
+    if manifest.image.is_some() {
+        inputs.extend([pin("load", 3, 1), pin("load_valid", 4, 1), pin("load_data", 8 + 8 * in_bytes(manifest), 8)]);
+    }
     Pins { is_clocked, inputs, outputs }
 }
 

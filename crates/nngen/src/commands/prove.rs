@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use nngen::{Interface, Language, ToolError};
+use nngen::spec::{Network, Window};
+use nngen::{Interface, Language, Spec, ToolError};
 use nngen_driver::compile_certified;
 use nngen_prove::{Error, Verdict};
 
@@ -25,12 +26,20 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let spec = nngen::spec::load(&args.spec)?;
+    let mut spec = nngen::spec::load(&args.spec)?;
+    if args.verilog.is_none() && spec.window != Window::default() {
+        eprintln!(
+            "note: this is about the circuit with a result for every sample; the counter that picks the windows is left to `nngen verify`"
+        );
+        spec = Spec::new(Network { window: Window::default(), ..spec.into_network() })?;
+    }
     let options = args.circuit.options();
     let is_unrolled = args.circuit.board.is_none()
         && options.interval.is_none()
         && options.interface == Interface::Parallel
-        && options.language == Language::Verilog;
+        && options.language == Language::Verilog
+        && options.bus.is_none()
+        && !options.reloadable;
     let given = match &args.verilog {
         Some(path) => Some(args.circuit.read_design(&spec, path)?),
         None if is_unrolled => None,

@@ -57,8 +57,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let name = &design.manifest.ports.module;
     let waveform = args.output.unwrap_or_else(|| Path::new("build").join(name)).join(format!("{name}.mismatch.vcd"));
-    let inputs = spec.files().iter().chain(&args.vectors).chain(&args.verilog).map(PathBuf::as_path);
-    Outputs::apart_from(inputs.chain(args.circuit.board.as_deref().map(Path::new))).check(&waveform)?;
+    let given = args.vectors.iter().chain(&args.verilog).map(PathBuf::as_path);
+    Outputs::apart_from(given.chain(args.circuit.files(&spec))).check(&waveform)?;
     let random = args.random.map(|count| count as usize);
     let plan = Plan {
         rows: &rows,
