@@ -43,6 +43,9 @@ pub fn write(design: &Design, folder: &Path, inputs: &[&Path]) -> Result<[PathBu
         let extension = design.manifest.options.language.extension();
         outputs.add(&folder.join(format!("{}_models.{extension}", design.manifest.ports.module)), models)?;
     }
+    if design.manifest.image.is_some() {
+        outputs.add(&json.with_extension("weights"), &design.image)?;
+    }
     outputs.add(&json, design.manifest.to_json())?;
     outputs.commit()?;
     Ok([source, json])

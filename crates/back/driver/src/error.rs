@@ -2,7 +2,7 @@
 
 use nngen_target::Cost;
 
-/// The room that a design has. It may use all of the part's multipliers and large RAMs besides.
+/// The room that a design has. It may use all of the part's multipliers besides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
     pub cells: usize,
@@ -10,6 +10,8 @@ pub struct Budget {
     /// What the surroundings spend to hold each bit of parallel inputs. If it is not zero, [`fit`](crate::fit) may
     /// choose the serial interface to save it.
     pub cells_per_input_bit: usize,
+    /// Whether the surroundings can load weights at power-up, and so let it use the part's SPRAMs.
+    pub can_load: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -44,6 +46,16 @@ pub enum Error {
         "it has {weights} weights that are not zero, most of them in `{signal}`, and the part holds {bits} bits in all; use fewer weights, or a larger part"
     )]
     TooManyWeights { weights: usize, signal: String, bits: usize },
+    #[error("{0}; use fewer or narrower weights, smaller feature maps, or a larger part")]
+    TooLittleMemory(nngen_engine::Shortage),
+    #[error("{cause}; and {declined}")]
+    NoEngineEither { cause: Box<Error>, declined: nngen_engine::Declined },
+    #[error("only an engine can be reloaded, and {0}; leave out --reloadable")]
+    NotReloadable(nngen_engine::Declined),
+    #[error("a reloadable design takes many cycles a sample; leave out --combinational and --latency")]
+    TimingOfReloadable,
+    #[error("the fastest engine takes {cycles} cycles a sample; give an --interval of at least that")]
+    IntervalOfEngine { cycles: u32 },
 }
 
 impl Error {
@@ -53,7 +65,13 @@ impl Error {
 
     /// Whether more room might help.
     pub fn is_lack_of_room(&self) -> bool {
-        matches!(self, Self::DoesNotFit { .. } | Self::TooManyWeights { .. })
+        matches!(
+            self,
+            Self::DoesNotFit { .. }
+                | Self::TooManyWeights { .. }
+                | Self::TooLittleMemory(_)
+                | Self::NoEngineEither { .. }
+        )
     }
 }
 

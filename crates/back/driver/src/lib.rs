@@ -3,6 +3,7 @@
 //! [`passes`] shows the way from a spec to its text. [`Search`] goes that way for several architectures, until one meets
 //! an interval or fits a budget.
 
+mod engine;
 mod error;
 mod limits;
 pub mod passes;

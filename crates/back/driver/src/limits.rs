@@ -27,6 +27,7 @@ pub fn check_options(spec: &Spec, options: &Options) -> Result<u32, Error> {
     let bits = spec.inputs().iter().map(bits).sum();
     match options.timing {
         _ if !is_plain && bits > MOST_SENT_BITS => Err(Error::SampleTooWide { bits, limit: MOST_SENT_BITS }),
+        Timing::Combinational | Timing::Latency(_) if options.reloadable => Err(Error::TimingOfReloadable),
         Timing::Combinational if may_fold || !is_plain => Err(Error::NeedsClock),
         Timing::Latency(_) if may_fold => Err(Error::LatencyOfFolded),
         Timing::Latency(0 | 1) if !is_plain => Err(Error::LatencyOfInterface),

@@ -14,6 +14,8 @@ pub enum Architecture<'a> {
     Unrolled(&'a Network),
     /// A stage for each large layer.
     Folded(&'a nngen_fold::Plan<'a>),
+    /// One engine that the layers take turns on.
+    Engine(&'a nngen_engine::Plan<'a>),
 }
 
 /// From a spec's layers to the text of its circuit.
@@ -21,7 +23,8 @@ pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Re
     if options.bus.is_some() && options.timing == Timing::Combinational {
         return Err(Error::NeedsClock);
     }
-    let ports = Ports::with_options(spec, options);
+    let has_load_port = matches!(architecture, Architecture::Engine(plan) if plan.has_load_port());
+    let ports = Ports::with_load_port(spec, options, has_load_port);
     let block = match architecture {
         Architecture::Unrolled(network) => {
             // Layers to scalar operations, and those to packed cells or to readable wires.
@@ -30,6 +33,7 @@ pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Re
         }
         // Each stage unrolls its own small graphs in that same way.
         Architecture::Folded(plan) => nngen_fold::build(plan, &ports, options)?,
+        Architecture::Engine(plan) => plan.build(&ports),
     };
     let block = window::only_whole_windows(block, spec.window, options.interface);
     let Some(bus) = options.bus else { return Ok(Design::new(block, ports, options)) };

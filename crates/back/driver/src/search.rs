@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use nngen_design::{Design, Interface, Options, Ports, Timing};
+use nngen_engine::{Declined, Engine};
 use nngen_fold::{Limits, Plan, Planner};
 use nngen_layers::Network;
 use nngen_spec::Spec;
@@ -10,17 +11,22 @@ use nngen_target::{Cost, Family, Price};
 
 use crate::limits::{check_options, check_weights};
 use crate::passes::{self, Architecture};
-use crate::{Budget, Error};
+use crate::{Budget, Error, engine};
 
 /// A guess at unrolled cells can be this many times too high, where rows share most of their adders.
 const MOST_OVERGUESSED: usize = 3;
 /// The most cells that a full search can save on a quick one, beyond a third of them.
 const MOST_REWIRED: usize = 500;
+/// An engine takes at least this long after the last element of a sample.
+const FEWEST_ENGINE_CYCLES: usize = 30;
 
 /// The designs of one spec. Its layers, and what can be folded, are worked out once for any number of options.
 pub struct Search<'a> {
     pub spec: &'a Spec,
     network: OnceLock<Network>,
+    pruned: OnceLock<Network>,
+    /// One that cannot be reloaded, and one that can.
+    engines: [OnceLock<Result<Engine, Declined>>; 2],
     planners: Mutex<Vec<(&'static Family, Arc<Planner>)>>,
     unfoldable_cells: OnceLock<usize>,
 }
@@ -35,11 +41,21 @@ fn once<T>(cell: &OnceLock<T>, work: impl FnOnce() -> T) -> &T {
 
 impl<'a> Search<'a> {
     pub fn new(spec: &'a Spec) -> Self {
-        Self { spec, network: OnceLock::new(), planners: Mutex::default(), unfoldable_cells: OnceLock::new() }
+        let (network, pruned, engines, planners, unfoldable_cells) = Default::default();
+        Self { spec, network, pruned, engines, planners, unfoldable_cells }
     }
 
     pub fn network(&self) -> &Network {
         once(&self.network, || Network::of(self.spec))
+    }
+
+    fn pruned(&self) -> &Network {
+        once(&self.pruned, || self.network().pruned())
+    }
+
+    fn engine(&self, options: &Options) -> Result<&Engine, Declined> {
+        let engine = || Engine::new(self.network(), options.reloadable);
+        once(&self.engines[usize::from(options.reloadable)], engine).as_ref().map_err(Declined::clone)
     }
 
     fn planner(&self, options: &Options) -> Result<Arc<Planner>, Error> {
@@ -48,8 +64,8 @@ impl<'a> Search<'a> {
         if let Some((_, planner)) = planners().iter().find(|(known, _)| *known == family) {
             return Ok(planner.clone());
         }
-        nngen_graph::check_bits(self.network())?;
-        let planner = Arc::new(Planner::new(self.network().clone(), family));
+        nngen_graph::check_bits(self.pruned())?;
+        let planner = Arc::new(Planner::new(self.pruned().clone(), family));
         planners().push((family, planner.clone()));
         Ok(planner)
     }
@@ -64,9 +80,37 @@ impl<'a> Search<'a> {
     /// As [`compile`](crate::compile).
     pub fn smallest(&self, options: &Options) -> Result<Design, Error> {
         let beats = check_options(self.spec, options)?;
+        if options.reloadable {
+            let engine = self.engine(options).map_err(Error::NotReloadable)?;
+            let too_slow = || Error::IntervalOfEngine { cycles: engine.plans(options)[0].pace().interval };
+            return self.smallest_engine(engine, options)?.ok_or_else(too_slow);
+        }
         if options.interface == Interface::Parallel && options.interval.is_none_or(|cycles| cycles <= 1) {
             return passes::design(self.spec, &Architecture::Unrolled(self.network()), options);
         }
+        let is_too_large = engine::outgrows_folding(self.pruned(), options.part, engine::whole(options.part));
+        let has_time = options.interval.map_or(is_too_large, |cycles| cycles > beats + FEWEST_ENGINE_CYCLES as u32);
+        let engine = (has_time && engine::suits(options)).then(|| self.engine(options).ok()).flatten();
+        match engine.map(|engine| self.smallest_engine(engine, options)).transpose()?.flatten() {
+            Some(engine) if is_too_large && cost(&engine).fits(engine::whole(options.part)) => Ok(engine),
+            Some(engine) => Ok(self
+                .smallest_folded(options, beats)
+                .into_iter()
+                .fold(engine, |engine, folded| engine::better(folded, engine))),
+            None => self.smallest_folded(options, beats),
+        }
+    }
+
+    /// One that fits the part if any does, and otherwise one that lacks only block RAM and cells.
+    fn smallest_engine(&self, engine: &Engine, options: &Options) -> Result<Option<Design>, Error> {
+        let (plans, part) = (engine::plans(engine, self.spec, options), engine::whole(options.part));
+        let within = |room: Cost| engine::best(plans.iter().filter(|(_, cost)| cost.fits(room)).cloned(), options);
+        let plan = within(part).or_else(|| within(Cost { rams: usize::MAX, ..part }));
+        let plan = plan.or_else(|| engine::best(plans.iter().cloned(), options));
+        plan.map(|plan| passes::design(self.spec, &Architecture::Engine(&plan), options)).transpose()
+    }
+
+    fn smallest_folded(&self, options: &Options, beats: u32) -> Result<Design, Error> {
         let planner = self.planner(options)?;
         // Without an interval, a serial sample takes its own beats, or as few more as lets its convolutions stream.
         let streaming =
@@ -86,31 +130,86 @@ impl<'a> Search<'a> {
     pub fn fit(&self, options: &Options, budget: Budget) -> Result<Design, Error> {
         check_options(self.spec, options)?;
         check_weights(self.spec, options.part)?;
-        let (ports, planner, target) = (Ports::of(self.spec), self.planner(options)?, options.part.target());
-        let mut ways = vec![options.clone()];
-        let may_be_serial = budget.cells_per_input_bit > 0
-            && options.interface == Interface::Parallel
-            && !matches!(options.timing, Timing::Combinational | Timing::Latency(_))
-            && (2..=options.interval.unwrap_or(u32::MAX) as usize).contains(&ports.input_elements());
-        ways.extend(may_be_serial.then(|| Options { interface: Interface::Serial, ..options.clone() }));
+        let (ports, target) = (Ports::of(self.spec), options.part.target());
+        let may_be_serial =
+            options.bus.map_or(budget.cells_per_input_bit > 0, |bus| nngen_bus::suits_serial(bus, &ports))
+                && options.interface == Interface::Parallel
+                && engine::suits(options)
+                && (2..=options.interval.unwrap_or(u32::MAX) as usize).contains(&ports.input_elements());
+        let serial = may_be_serial.then(|| Options { interface: Interface::Serial, ..options.clone() });
+        let way = |options: Options| {
+            let is_serial = options.interface == Interface::Serial;
+            let holding = if is_serial { 0 } else { budget.cells_per_input_bit * ports.input_bits() };
+            let (cells, sprams) =
+                (budget.cells.saturating_sub(holding), if budget.can_load { target.sprams } else { 0 });
+            (options, Cost { cells, rams: budget.rams, multipliers: target.multipliers, sprams })
+        };
+        let ways: Vec<_> = [options.clone()].into_iter().chain(serial).map(way).collect();
+        // An engine takes its sample an element a cycle in any case.
+        let (last, room) = &ways[ways.len() - 1];
+        let is_too_large = || engine::outgrows_folding(self.pruned(), options.part, *room);
+        if options.reloadable || engine::suits(options) && is_too_large() && self.engine(options).is_ok() {
+            let engine = self.engine(options).map_err(Error::NotReloadable)?;
+            return self
+                .fit_engine(engine, last, *room)?
+                .map_err(|need| no_engine_fits(engine, last, *room, need, budget));
+        }
+        let folded = self.fit_folded(&ways, budget);
+        let is_unbeatable =
+            |design: &Design| design.manifest.interval as usize <= ports.input_elements() + FEWEST_ENGINE_CYCLES;
+        if !engine::suits(options) || folded.as_ref().is_ok_and(is_unbeatable) {
+            return folded;
+        }
+        match (folded, self.engine(options)) {
+            (Ok(folded), Ok(engine)) => {
+                Ok(self.fit_engine(engine, last, *room)?.into_iter().fold(folded, engine::better))
+            }
+            (Err(error), Ok(engine)) => {
+                self.fit_engine(engine, last, *room)?.map_err(|_| match engine.shortage(last, *room) {
+                    Some(shortage) if room.sprams > 0 => Error::TooLittleMemory(shortage),
+                    _ => error,
+                })
+            }
+            (Err(error), Err(declined)) if error.is_lack_of_room() && room.sprams > 0 && is_too_large() => {
+                Err(Error::NoEngineEither { cause: error.into(), declined })
+            }
+            (folded, Err(_)) => folded,
+        }
+    }
 
+    /// The best engine in this room, or else what the smallest needs.
+    fn fit_engine(&self, engine: &Engine, options: &Options, mut room: Cost) -> Result<Result<Design, Cost>, Error> {
+        let (plans, whole) = (engine::plans(engine, self.spec, options), room);
+        while let Some(plan) = engine::best(plans.iter().filter(|(_, cost)| cost.fits(room)).cloned(), options) {
+            let design = passes::design(self.spec, &Architecture::Engine(&plan), options)?;
+            if cost(&design).fits(whole) {
+                return Ok(Ok(design));
+            }
+            // A bus takes cells of its own.
+            room.cells = plan.cost(&design.manifest.ports).cells - 1;
+        }
+        let costs = plans.into_iter().map(|(_, cost)| cost).filter(|cost| cost.sprams <= room.sprams);
+        Ok(Err(costs.min_by_key(|cost| cost.at(Price::ALL[1])).unwrap_or_default()))
+    }
+
+    /// The fastest design without a shared engine, given the room that each interface leaves.
+    fn fit_folded(&self, ways: &[(Options, Cost)], budget: Budget) -> Result<Design, Error> {
+        let (ports, planner) = (Ports::of(self.spec), self.planner(&ways[0].0)?);
         let (mut fastest, mut least): (Option<Design>, Option<Cost>) = (None, None);
-        for options in &ways {
+        for (options, room) in ways {
             if fastest.as_ref().is_some_and(|design| design.manifest.interval as usize <= ports.input_elements()) {
                 break;
             }
             let is_serial = options.interface == Interface::Serial;
             let holding = Cost::cells(if is_serial { 0 } else { budget.cells_per_input_bit * ports.input_bits() });
-            let cells = budget.cells.saturating_sub(holding.cells);
-            let room = Cost { cells, rams: budget.rams, multipliers: target.multipliers, sprams: target.sprams };
-            match self.fit_in(&planner, options, room, ports.beats(options.interface))? {
+            match self.fit_in(&planner, options, *room, ports.beats(options.interface))? {
                 Ok(design) => {
                     fastest = fastest.into_iter().chain([design]).min_by_key(|design| design.manifest.interval)
                 }
                 Err(need) => least = least.into_iter().chain([need + holding]).min_by_key(|need| need.at(Price::USUAL)),
             }
         }
-        fastest.ok_or_else(|| Error::no_room(least.unwrap_or_default(), budget, options.interval))
+        fastest.ok_or_else(|| Error::no_room(least.unwrap_or_default(), budget, ways[0].0.interval))
     }
 
     /// A design for one interface, or else what the smallest one needs.
@@ -191,6 +290,15 @@ impl<'a> Search<'a> {
         let is_plain = options.interface == Interface::Parallel && plan.is_unrolled() && !has_ram;
         let architecture = if is_plain { Architecture::Unrolled(self.network()) } else { Architecture::Folded(plan) };
         passes::design(self.spec, &architecture, options)
+    }
+}
+
+/// Why no engine fits, where no other design could.
+fn no_engine_fits(engine: &Engine, options: &Options, room: Cost, need: Cost, budget: Budget) -> Error {
+    match engine.shortage(options, room) {
+        Some(shortage) => Error::TooLittleMemory(shortage),
+        None if need == Cost::default() => Error::IntervalOfEngine { cycles: engine.plans(options)[0].pace().interval },
+        None => Error::no_room(need, budget, options.interval),
     }
 }
 

@@ -144,7 +144,12 @@ impl<'a> Chooser<'a> {
         let around = wiring
             .cells(&Ports::of(self.search.spec), if may_turn_serial { Interface::Serial } else { options.interface });
         let cells_per_input_bit = usize::from(may_turn_serial);
-        let budget = Budget { cells: self.cells.saturating_sub(around), rams: board.part.rams(), cells_per_input_bit };
+        let budget = Budget {
+            cells: self.cells.saturating_sub(around),
+            rams: board.part.rams(),
+            cells_per_input_bit,
+            can_load: false,
+        };
         self.search.fit(&options, budget).map_err(|error| match error {
             _ if error.is_lack_of_room() => {
                 Error::NoRoom { board: board.name.clone(), part: board.part, around, cause: error.into() }
