@@ -6,7 +6,7 @@ use nngen_spec::{Fires, Int, Number, Type};
 use crate::word::Word;
 
 /// What is known of a quantity before any row is seen.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Form {
     pub denominator: Int,
     /// No numerator is further from zero than this.
@@ -22,9 +22,13 @@ impl Form {
         Self::integer(ty.high().max(ty.low().abs()))
     }
 
-    /// Itself, if `W` holds every numerator and the value just beyond.
+    /// Whether `W` holds every numerator and the value just beyond.
+    pub fn fits<W: Word>(&self) -> bool {
+        W::fit(&(&self.bound + 1)).is_some()
+    }
+
     pub fn within<W: Word>(self) -> Option<Self> {
-        W::fit(&(&self.bound + 1)).map(|_| self)
+        self.fits::<W>().then_some(self)
     }
 
     pub fn value(&self, numerator: impl Into<Int>) -> Number {

@@ -1,9 +1,13 @@
 //! The software reference for neuron specs: what every circuit is held to.
 //!
 //! It shares no arithmetic with the compiler. Every value is an integer over a denominator that is fixed in advance,
-//! so nothing is rounded on the way. There is one implementation, in `neurons`, generic over the integer type.
+//! so nothing is rounded on the way. There is one implementation, in `layers` and `neurons`, generic over the integer type.
 
+#![forbid(unsafe_code)]
+
+mod finish;
 mod form;
+mod layers;
 mod layout;
 mod machine;
 mod neurons;
@@ -96,7 +100,12 @@ impl Reference {
         self.engine.value(id, index)
     }
 
-    /// What decided that value: the sum with its bias, the number of excitatory bits, the statistic (to 32 binary
+    /// The values of a whole signal in the last row, if they are whole numbers that fit.
+    pub fn integers(&self, id: SignalId) -> Option<Vec<i64>> {
+        self.engine.integers(id)
+    }
+
+    /// What decided the value of an element: the sum with its bias, the number of excitatory bits, the statistic (to 32 binary
     /// places for deviation and entropy), or an argmax's lead over the runner-up. For an input it is the value.
     pub fn level(&self, id: SignalId, index: usize) -> Number {
         self.engine.level(id, index)

@@ -8,12 +8,13 @@ use nngen_spec::{Int, Number, SignalId, Spec};
 use crate::layout::MOST_ROWS;
 use crate::program::Program;
 use crate::store::Store;
-use crate::word::Word;
+use crate::word::{Holds, Word};
 
 /// A machine, whatever its word.
 pub trait Engine: Runs<i16> + Runs<i64> + Runs<Int> + Send + Sync {
     fn reset(&mut self);
     fn value(&self, id: SignalId, index: usize) -> Number;
+    fn integers(&self, id: SignalId) -> Option<Vec<i64>>;
     fn level(&self, id: SignalId, index: usize) -> Number;
     fn duplicate(&self) -> Box<dyn Engine>;
 }
@@ -24,31 +25,43 @@ pub trait Runs<T> {
     fn run(&mut self, inputs: &[T], outputs: &mut [T]);
 }
 
-/// A machine in the narrowest word that cannot overflow.
+type Start = fn(&Spec) -> Option<Box<dyn Engine>>;
+
+/// The words to keep values in and to compute in, fastest first. A quantized model keeps bytes, and rescales its sums
+/// by long multipliers.
+pub const WORDS: [Start; 6] = [
+    start::<i16, i16>,
+    start::<i32, i32>,
+    start::<i16, i64>,
+    start::<i64, i64>,
+    start::<i128, i128>,
+    start::<Int, Int>,
+];
+
+/// A machine in the narrowest words that cannot overflow.
 pub fn narrowest(spec: &Spec) -> Box<dyn Engine> {
-    let attempts = [start::<i16>, start::<i32>, start::<i64>, start::<i128>, start::<Int>];
-    attempts.iter().find_map(|start| start(spec)).expect("integers of any size hold every value")
+    WORDS.iter().find_map(|start| start(spec)).expect("integers of any size hold every value")
 }
 
-pub fn start<W: Word>(spec: &Spec) -> Option<Box<dyn Engine>> {
-    let program = Arc::new(Program::<W>::new(spec)?);
+fn start<W: Word, V: Holds<W>>(spec: &Spec) -> Option<Box<dyn Engine>> {
+    let program = Arc::new(Program::<W, V>::new(spec)?);
     let store = Store::new(program.layout.size);
-    let mut machine = Machine { store, results: vec![W::zero(); MOST_ROWS], filled: 0, program };
+    let mut machine = Machine { store, scratch: Vec::new(), filled: 0, program };
     machine.reset();
     Some(Box::new(machine))
 }
 
 #[derive(Clone)]
-struct Machine<W: Word> {
-    program: Arc<Program<W>>,
+struct Machine<W: Word, V> {
+    program: Arc<Program<W, V>>,
     store: Store<W>,
-    /// One unit's values, on their way to the store.
-    results: Vec<W>,
+    /// Values on their way to the store.
+    scratch: Vec<V>,
     /// How many rows of the block are done.
     filled: usize,
 }
 
-impl<W: Word> Machine<W> {
+impl<W: Word, V: Holds<W>> Machine<W, V> {
     /// Takes up to `wanted` rows of the block. A full block first becomes the past of a new one.
     fn advance(&mut self, wanted: usize) -> Range<usize> {
         let rows = self.program.layout.rows;
@@ -78,14 +91,11 @@ impl<W: Word> Machine<W> {
     }
 
     fn compute(&mut self, rows: Range<usize>) {
-        let Self { program, store, results, .. } = self;
+        let Self { program, store, scratch, .. } = self;
         let mut fire = |neurons: &[SignalId], rows: Range<usize>| {
-            let results = &mut results[..rows.len()];
             for id in neurons {
-                for (unit, element) in program.units[id.0].iter().zip(&program.layout.elements[id.0]) {
-                    unit.fire(&store[rows.start..], results);
-                    store[element.offset..][rows.clone()].clone_from_slice(results);
-                }
+                let layer = program.layers[id.0].as_ref().expect("a neuron has a layer");
+                layer.fire(store, rows.clone(), &program.layout.signals[id.0], scratch);
             }
         };
         fire(&program.schedule.before, rows.clone());
@@ -110,7 +120,7 @@ impl<W: Word> Machine<W> {
     }
 }
 
-impl<W: Word, T: Word> Runs<T> for Machine<W> {
+impl<W: Word, V: Holds<W>, T: Word> Runs<T> for Machine<W, V> {
     fn run(&mut self, inputs: &[T], outputs: &mut [T]) {
         let (input_width, output_width) = (self.program.inputs.len(), self.program.outputs.len());
         let count = outputs.len() / output_width;
@@ -125,7 +135,7 @@ impl<W: Word, T: Word> Runs<T> for Machine<W> {
     }
 }
 
-impl<W: Word> Engine for Machine<W> {
+impl<W: Word, V: Holds<W>> Engine for Machine<W, V> {
     fn reset(&mut self) {
         for past in &self.program.pasts {
             self.store[past.start..][..past.length].fill(past.initial.clone());
@@ -134,13 +144,20 @@ impl<W: Word> Engine for Machine<W> {
     }
 
     fn value(&self, id: SignalId, index: usize) -> Number {
-        let element = &self.program.layout.elements[id.0][index];
-        element.form.value(self.last_row()[element.offset].clone())
+        let stretches = &self.program.layout.signals[id.0];
+        assert!(index < stretches.elements, "the signal has this element");
+        stretches.form(index).value(self.last_row()[stretches.offset(index)].clone())
+    }
+
+    fn integers(&self, id: SignalId) -> Option<Vec<i64>> {
+        let (stretches, row) = (&self.program.layout.signals[id.0], self.last_row());
+        let are_whole = stretches.forms.iter().all(|form| form.denominator.is_one());
+        are_whole.then(|| (0..stretches.elements).map(|index| row[stretches.offset(index)].small()).collect())?
     }
 
     fn level(&self, id: SignalId, index: usize) -> Number {
-        match self.program.units[id.0].get(index) {
-            Some(unit) => unit.level(self.last_row()),
+        match &self.program.layers[id.0] {
+            Some(layer) => layer.level(self.last_row(), index),
             None => self.value(id, index),
         }
     }

@@ -1,18 +1,18 @@
-//! A spec made ready to run in one type of word.
+//! A spec made ready to run, with values kept in the word `W` and computed in `V`.
 
-use nngen_spec::{Neuron, SignalId, Spec};
+use nngen_spec::{SignalId, Spec};
 
 use crate::form::{Form, numerator_over};
+use crate::layers::{Layer, layer};
 use crate::layout::Layout;
-use crate::neurons::{Unit, unit};
 use crate::schedule::{Schedule, by_form};
-use crate::word::Word;
+use crate::word::{Holds, Word};
 
-pub struct Program<W> {
+pub struct Program<W, V> {
     pub layout: Layout,
     pub schedule: Schedule,
-    /// By signal, then by index. An input has none.
-    pub units: Vec<Vec<Box<dyn Unit<W>>>>,
+    /// By signal. An input has none.
+    pub layers: Vec<Option<Box<dyn Layer<W, V>>>>,
     pub inputs: Vec<Input<W>>,
     /// The offset of each element of the outputs.
     pub outputs: Vec<usize>,
@@ -34,52 +34,43 @@ pub struct Past<W> {
     pub initial: W,
 }
 
-impl<W: Word> Program<W> {
-    /// `None` if any value on the way might not fit `W`.
+impl<W: Word, V: Holds<W>> Program<W, V> {
+    /// `None` if any value on the way might not fit its word.
     pub fn new(spec: &Spec) -> Option<Self> {
         let mut layout = Layout::new(spec);
-        for (id, elements) in spec.ids().zip(&mut layout.elements) {
-            let signal = spec.signal(id);
-            // The rest are bits, or take their form from their inputs below.
-            let ty = match signal.as_neuron() {
-                Some(Neuron::Argmax(_)) => spec.port_type(id),
-                _ => signal.declared_type(),
-            };
-            if let Some(ty) = ty {
-                let form = Form::of(ty).within::<W>()?;
-                elements.iter_mut().for_each(|element| element.form = form.clone());
+        for (signal, stretches) in spec.signals.iter().zip(&mut layout.signals) {
+            // The rest take their forms from their inputs below.
+            if let Some(ty) = signal.declared_type() {
+                stretches.forms = vec![Form::of(ty).within::<W>()?];
             }
         }
 
-        let mut units: Vec<Vec<_>> = spec.signals.iter().map(|_| Vec::new()).collect();
+        let mut layers: Vec<_> = spec.signals.iter().map(|_| None).collect();
         for id in by_form(spec) {
-            for index in 0..spec.signal(id).len() {
-                let unit = unit(spec, id, index, &layout)?;
-                if let Some(form) = unit.open_form() {
-                    layout.elements[id.0][index].form = form.clone();
-                }
-                units[id.0].push(unit);
+            let layer = layer(spec, id, &layout)?;
+            if let Some(forms) = layer.open_forms() {
+                layout.signals[id.0].forms = forms.into_iter().map(Form::within::<W>).collect::<Option<_>>()?;
             }
+            layers[id.0] = Some(layer);
         }
 
-        let elements = |id: &SignalId| &layout.elements[id.0];
+        let offsets = |id: &SignalId| spec.elements(*id).into_iter().map(|element| layout.offset(&element));
         let mut inputs = Vec::new();
         for id in spec.inputs() {
             let ty = spec.port_type(*id).expect("an input has a type");
             let (least, greatest) = (W::fit(&ty.low())?, W::fit(&ty.high())?);
-            let input = |offset| Input { offset, least: least.clone(), greatest: greatest.clone() };
-            inputs.extend(elements(id).iter().map(|element| input(element.offset)));
+            inputs.extend(offsets(id).map(|offset| Input { offset, least: least.clone(), greatest: greatest.clone() }));
         }
-        let outputs = spec.outputs.iter().flat_map(elements).map(|element| element.offset).collect();
+        let outputs = spec.outputs.iter().flat_map(offsets).collect();
 
         let mut pasts = Vec::new();
-        let initials = spec.signals.iter().flat_map(|signal| &signal.initial);
-        for (element, initial) in layout.elements.iter().flatten().zip(initials) {
-            if element.history > 0 {
-                let initial = W::fit(&numerator_over(&element.form.denominator, initial))?;
-                pasts.push(Past { start: element.offset - element.history, length: element.history, initial });
+        for (signal, stretches) in spec.signals.iter().zip(&layout.signals).filter(|(_, each)| each.history > 0) {
+            for (index, initial) in signal.initial.iter().enumerate() {
+                let initial = W::fit(&numerator_over(&stretches.form(index).denominator, initial))?;
+                let length = stretches.history;
+                pasts.push(Past { start: stretches.offset(index) - length, length, initial });
             }
         }
-        Some(Self { layout, schedule: Schedule::new(spec), units, inputs, outputs, pasts })
+        Some(Self { layout, schedule: Schedule::new(spec), layers, inputs, outputs, pasts })
     }
 }

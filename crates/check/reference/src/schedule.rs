@@ -37,7 +37,9 @@ pub fn by_form(spec: &Spec) -> Vec<SignalId> {
 /// From each signal to the neurons that read it, at any age.
 fn edges(spec: &Spec) -> Vec<(SignalId, SignalId)> {
     let reads = |id| spec.signal(id).as_neuron().into_iter().flat_map(Neuron::refs).map(move |read| (read.signal, id));
-    spec.order().iter().copied().flat_map(reads).collect()
+    let mut edges: Vec<_> = spec.order().iter().copied().flat_map(reads).collect();
+    edges.dedup();
+    edges
 }
 
 /// The signals that no cycle leads to, each after all that have an edge to it.

@@ -2,9 +2,11 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::word::{SIDE, Word};
+use crate::word::Word;
 
 const CACHE_LINE: usize = 64;
+/// Rows become columns in square tiles of this many values a side.
+const SIDE: usize = 8;
 
 /// Values that start on a cache line, so that vector loads do not straddle two.
 pub struct Store<W> {
@@ -41,8 +43,9 @@ impl<W: Word> Store<W> {
                     let values = &rows[(top + row) * width + left..][..SIDE];
                     narrowed.iter_mut().zip(values).for_each(|(narrowed, value)| *narrowed = narrow(value));
                 }
-                for (start, column) in starts.iter().zip(&W::transpose(tile)) {
-                    store[start + top..][..SIDE].clone_from_slice(column);
+                for (column, start) in starts.iter().enumerate() {
+                    let values: [W; SIDE] = std::array::from_fn(|row| tile[row][column].clone());
+                    store[start + top..][..SIDE].clone_from_slice(&values);
                 }
             }
         }

@@ -188,14 +188,17 @@ fn random_specs_follow_the_definitions_in_steps_in_batches_and_in_every_word() {
             for r in spec.ids().flat_map(|id| spec.elements(id)) {
                 assert_eq!(reference.value(r.signal, r.index), wanted[r.signal.0][r.index], "{}", spec.to_toml());
             }
+            for id in spec.ids().filter(|&id| spec.port_type(id).is_some_and(|ty| ty.bits() < 64)) {
+                let integers = reference.integers(id).unwrap();
+                assert!(integers.into_iter().map(Number::from).eq(wanted[id.0].clone()), "seed {seed}");
+            }
             let ports = spec.outputs.iter().flat_map(|id| wanted[id.0].clone());
             assert!(ports.eq(got.iter().cloned().map(Number::from)), "seed {seed}");
             outputs.extend(got);
         }
         reference.reset();
         assert_eq!(reference.par_run(&rows.concat()), outputs, "seed {seed}");
-        let wider = [machine::start::<i32>, machine::start::<i64>, machine::start::<i128>, machine::start::<Int>];
-        for engine in wider.iter().filter_map(|start| start(&spec)) {
+        for engine in machine::WORDS.iter().filter_map(|start| start(&spec)) {
             let mut reference = Reference { engine, ..reference.clone() };
             let (first, rest) = rows.split_at(seed as usize % rows.len());
             assert_eq!(

@@ -5,8 +5,23 @@ use std::ops::{Add, AddAssign, Mul, Shl, Shr, Sub};
 use dashu_int::ops::DivEuclid;
 use nngen_spec::Int;
 
-pub const SIDE: usize = 8;
-type Tile<W> = [[W; SIDE]; SIDE];
+/// Runs a loop over words with the processor's widest vector instructions. Only what is inlined into it gains.
+#[inline(always)]
+pub fn vectorized<W: Word>(work: impl FnOnce()) {
+    // Longer words gain nothing, so they are not compiled twice.
+    if const { size_of::<W>() <= 8 } { pulp::Arch::new().dispatch(work) } else { work() }
+}
+
+/// A word that holds every value of `W`.
+pub trait Holds<W: Word>: Word {
+    #[inline(always)]
+    fn widen(value: &W) -> Self {
+        value.narrow()
+    }
+}
+
+impl<W: Word> Holds<W> for W {}
+impl Holds<i16> for i64 {}
 
 /// An integer type. A network runs in the narrowest one that holds every value met on the way, so none overflows.
 pub trait Word:
@@ -42,10 +57,16 @@ pub trait Word:
         false.into()
     }
 
-    #[inline]
-    fn transpose(tile: Tile<Self>) -> Tile<Self> {
-        std::array::from_fn(|column| std::array::from_fn(|row| tile[row][column].clone()))
+    /// The same values, if this is `i16`.
+    #[inline(always)]
+    fn as_i16(_: &[Self]) -> Option<&[i16]> {
+        None
     }
+
+    /// The value in another type that is known to hold it. Unlike `convert` it has no branch, so it vectorizes.
+    fn narrow<To: Word>(&self) -> To;
+    /// The low bits of a value.
+    fn wrap(value: i128) -> Self;
 
     /// The value in another type, if that holds it.
     #[inline]
@@ -74,6 +95,14 @@ macro_rules! primitive_methods {
         fn float(&self) -> f64 {
             *self as f64
         }
+        #[inline(always)]
+        fn narrow<To: Word>(&self) -> To {
+            To::wrap(*self as i128)
+        }
+        #[inline(always)]
+        fn wrap(value: i128) -> Self {
+            value as Self
+        }
         fn move_down(values: &mut [Self], by: usize) {
             values.copy_within(by.., 0);
         }
@@ -83,23 +112,9 @@ macro_rules! primitive_methods {
 impl Word for i16 {
     primitive_methods!();
 
-    /// Interleaving the upper half of a tile with the lower, three times over, transposes it.
-    #[cfg(target_arch = "x86_64")]
-    #[inline]
-    fn transpose(tile: Tile<Self>) -> Tile<Self> {
-        use std::arch::x86_64::{__m128i, _mm_unpackhi_epi16, _mm_unpacklo_epi16};
-        type Vectors = [__m128i; SIDE];
-        // SAFETY: every x86-64 processor has these instructions, and both types are 128 plain bytes.
-        unsafe {
-            let interleave = |rows: Vectors| -> Vectors {
-                std::array::from_fn(|row| match (row % 2, rows[row / 2], rows[row / 2 + SIDE / 2]) {
-                    (0, upper, lower) => _mm_unpacklo_epi16(upper, lower),
-                    (_, upper, lower) => _mm_unpackhi_epi16(upper, lower),
-                })
-            };
-            let rows = std::mem::transmute::<Tile<i16>, Vectors>(tile);
-            std::mem::transmute::<Vectors, Tile<i16>>(interleave(interleave(interleave(rows))))
-        }
+    #[inline(always)]
+    fn as_i16(values: &[Self]) -> Option<&[i16]> {
+        Some(values)
     }
 }
 
@@ -130,6 +145,12 @@ impl Word for Int {
     #[inline]
     fn float(&self) -> f64 {
         self.to_f64().value()
+    }
+    fn narrow<To: Word>(&self) -> To {
+        self.convert().expect("the word holds the value")
+    }
+    fn wrap(value: i128) -> Self {
+        value.into()
     }
     fn move_down(values: &mut [Self], by: usize) {
         values.rotate_left(by);

@@ -7,42 +7,42 @@ use super::Unit;
 use crate::form::{Firing, Form};
 use crate::layout::{Layout, MOST_ROWS};
 use crate::real::Entropy;
-use crate::word::Word;
+use crate::word::{Holds, Word};
 
-pub struct Discrete<W> {
-    inputs: Vec<Shifted<W>>,
-    reference: Option<W>,
+pub struct Discrete<V> {
+    inputs: Vec<Shifted<V>>,
+    reference: Option<V>,
     statistic: Statistic,
     /// The number of states.
-    count: W,
-    test: Test<W>,
+    count: V,
+    test: Test<V>,
     /// The statistic is `unique`, and no two states can be 64 or more apart.
     counts_in_a_word: bool,
 }
 
 /// A state: `sign · value + shift`, which is how an inverted bit is read too.
-struct Shifted<W> {
+struct Shifted<V> {
     offset: usize,
-    sign: W,
-    shift: W,
+    sign: V,
+    shift: V,
 }
 
-enum Test<W> {
-    Rational(Form, Firing<W>),
+enum Test<V> {
+    Rational(Form, Firing<V>),
     Entropy(Entropy, Fires),
 }
 
-impl<W: Word> Discrete<W> {
+impl<V: Word> Discrete<V> {
     pub fn new(spec: &Spec, neuron: &nngen_spec::Discrete, row: usize, layout: &Layout) -> Option<Self> {
         let reference = neuron.reference.as_ref().map(|references| &references[row]);
         let mut bound = reference.map_or(Int::ZERO, |reference| reference.abs());
         let mut inputs = Vec::new();
         for (read, shift) in neuron.inputs.iter().zip(&neuron.shifts[row]) {
             let (sign, shift) = if read.inverted { (-1i16, shift + 1) } else { (1, shift.clone()) };
-            inputs.push(Shifted { offset: layout.offset(read), sign: W::from(sign), shift: W::fit(&shift)? });
+            inputs.push(Shifted { offset: layout.offset(read), sign: V::from(sign), shift: V::fit(&shift)? });
             bound = bound.max(&layout.form(read).bound + shift.abs());
         }
-        let state = Form::integer(bound).within::<W>()?;
+        let state = Form::integer(bound).within::<V>()?;
         let states = inputs.len() + usize::from(reference.is_some());
         let n = Int::from(states);
 
@@ -52,7 +52,7 @@ impl<W: Word> Discrete<W> {
         };
         let rational = |form: Form, threshold: &Number| {
             let firing = form.firing(neuron.fires, threshold)?;
-            Some(Test::Rational(form.within::<W>()?, firing))
+            Some(Test::Rational(form.within::<V>()?, firing))
         };
         let threshold = &neuron.threshold[row];
         let test = match neuron.statistic {
@@ -67,36 +67,42 @@ impl<W: Word> Discrete<W> {
             Statistic::Entropy => Test::Entropy(Entropy::new(states, threshold), neuron.fires),
         };
         let reference = match reference {
-            Some(reference) => Some(W::fit(reference)?),
+            Some(reference) => Some(V::fit(reference)?),
             None => None,
         };
         let counts_in_a_word = neuron.statistic == Statistic::Unique
             && i64::try_from(&state.bound).is_ok()
             && span(spec, neuron, row) < 64.into();
-        Some(Self { inputs, reference, statistic: neuron.statistic, count: W::fit(&n)?, test, counts_in_a_word })
+        Some(Self { inputs, reference, statistic: neuron.statistic, count: V::fit(&n)?, test, counts_in_a_word })
     }
 
     /// Replaces `states` with those of the row with which `store` starts.
-    fn read(&self, store: &[W], states: &mut Vec<W>) {
+    fn read<W: Word>(&self, store: &[W], states: &mut Vec<V>)
+    where
+        V: Holds<W>,
+    {
         states.clear();
-        states.extend(self.inputs.iter().map(|x| x.sign.clone() * store[x.offset].clone() + x.shift.clone()));
+        states.extend(self.inputs.iter().map(|x| x.sign.clone() * V::widen(&store[x.offset]) + x.shift.clone()));
         states.extend(self.reference.clone());
     }
 
     /// How many states differ in each row. One bit of a word stands for each.
-    fn count_unique(&self, store: &[W], counts: &mut [W]) {
-        let bit = |state: &W| 1u64 << (state.small().unwrap_or(0) & 63);
+    fn count_unique<W: Word>(&self, store: &[W], counts: &mut [V])
+    where
+        V: Holds<W>,
+    {
+        let bit = |state: &V| 1u64 << (state.small().unwrap_or(0) & 63);
         let seen = &mut [self.reference.as_ref().map_or(0, bit); MOST_ROWS][..counts.len()];
         for Shifted { offset, sign, shift } in &self.inputs {
             for (seen, value) in seen.iter_mut().zip(&store[*offset..]) {
-                *seen |= bit(&(sign.clone() * value.clone() + shift.clone()));
+                *seen |= bit(&(sign.clone() * V::widen(value) + shift.clone()));
             }
         }
-        counts.iter_mut().zip(seen).for_each(|(count, seen)| *count = W::from(seen.count_ones() as i16));
+        counts.iter_mut().zip(seen).for_each(|(count, seen)| *count = V::from(seen.count_ones() as i16));
     }
 
     /// The numerator of a rational statistic. For the deviation it is that of the variance.
-    fn numerator(&self, states: &mut [W], counts: &mut Vec<usize>) -> W {
+    fn numerator(&self, states: &mut [V], counts: &mut Vec<usize>) -> V {
         match self.statistic {
             Statistic::Mean => total(states.iter().cloned()),
             Statistic::Variance | Statistic::Deviation => self.moment(states, 2),
@@ -106,12 +112,12 @@ impl<W: Word> Discrete<W> {
                 states[states.len() / 2].clone() + states[(states.len() - 1) / 2].clone()
             }
             Statistic::Unique => {
-                let mut unique = W::zero();
-                tally(states, counts, |_, _| unique += W::from(true));
+                let mut unique = V::zero();
+                tally(states, counts, |_, _| unique += V::from(true));
                 unique
             }
             Statistic::Mode => {
-                let mut mode = (W::zero(), 0);
+                let mut mode = (V::zero(), 0);
                 tally(states, counts, |state, count| {
                     if count > mode.1 {
                         mode = (state.clone(), count);
@@ -124,27 +130,30 @@ impl<W: Word> Discrete<W> {
     }
 
     /// Σ (n · state - Σ states)^order, which is n^(order + 1) times the central moment.
-    fn moment(&self, states: &[W], order: u32) -> W {
+    fn moment(&self, states: &[V], order: u32) -> V {
         let sum = total(states.iter().cloned());
         total(states.iter().map(|state| {
             let distance = self.count.clone() * state.clone() - sum.clone();
-            (0..order).fold(W::from(true), |power, _| power * distance.clone())
+            (0..order).fold(V::from(true), |power, _| power * distance.clone())
         }))
     }
 }
 
-impl<W: Word> Unit<W> for Discrete<W> {
-    fn fire(&self, store: &[W], values: &mut [W]) {
+impl<V: Word> Unit<V> for Discrete<V> {
+    fn fire<W: Word>(&self, store: &[W], values: &mut [V])
+    where
+        V: Holds<W>,
+    {
         if self.counts_in_a_word
             && let Test::Rational(_, firing) = &self.test
         {
             self.count_unique(store, values);
-            return values.iter_mut().for_each(|value| *value = W::from(firing.contains(value)));
+            return values.iter_mut().for_each(|value| *value = V::from(firing.contains(value)));
         }
         let (mut states, mut counts, mut frequencies) = (Vec::new(), Vec::new(), Vec::new());
         for (row, value) in values.iter_mut().enumerate() {
             self.read(&store[row..], &mut states);
-            *value = W::from(match &self.test {
+            *value = V::from(match &self.test {
                 Test::Rational(_, firing) => firing.contains(&self.numerator(&mut states, &mut counts)),
                 Test::Entropy(entropy, fires) => {
                     frequencies.clear();
@@ -155,7 +164,10 @@ impl<W: Word> Unit<W> for Discrete<W> {
         }
     }
 
-    fn level(&self, store: &[W]) -> Number {
+    fn level<W: Word>(&self, store: &[W]) -> Number
+    where
+        V: Holds<W>,
+    {
         let (mut states, mut counts) = (Vec::new(), Vec::new());
         self.read(store, &mut states);
         match &self.test {
@@ -184,15 +196,15 @@ fn span(spec: &Spec, neuron: &nngen_spec::Discrete, row: usize) -> Int {
     ends.clone().max().unwrap_or_default() - ends.min().unwrap_or_default()
 }
 
-fn total<W: Word>(values: impl Iterator<Item = W>) -> W {
-    values.fold(W::zero(), |sum, value| sum + value)
+fn total<V: Word>(values: impl Iterator<Item = V>) -> V {
+    values.fold(V::zero(), |sum, value| sum + value)
 }
 
 /// Visits each distinct state with how often it occurs, from the smallest up. `counts` is room to work in.
-fn tally<W: Word>(states: &mut [W], counts: &mut Vec<usize>, mut visit: impl FnMut(&W, usize)) {
+fn tally<V: Word>(states: &mut [V], counts: &mut Vec<usize>, mut visit: impl FnMut(&V, usize)) {
     let least = states.iter().cloned().min().expect("a neuron has a state");
     let greatest = states.iter().cloned().max().expect("a neuron has a state");
-    let above_least = |state: &W| state.small()?.checked_sub(least.small()?);
+    let above_least = |state: &V| state.small()?.checked_sub(least.small()?);
     match above_least(&greatest) {
         // Counting is faster than sorting where the states lie close together.
         Some(span) if span < 4 * states.len() as i64 => {
@@ -204,7 +216,7 @@ fn tally<W: Word>(states: &mut [W], counts: &mut Vec<usize>, mut visit: impl FnM
                 if count > 0 {
                     visit(&state, count);
                 }
-                state += W::from(true);
+                state += V::from(true);
             }
         }
         _ => {
