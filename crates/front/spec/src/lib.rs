@@ -21,6 +21,7 @@ mod layers;
 pub mod limits;
 mod model;
 mod names;
+mod neuron;
 mod number;
 mod phrase;
 #[cfg(any(test, feature = "random"))]

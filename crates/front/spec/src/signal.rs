@@ -2,11 +2,10 @@
 
 use std::cmp::Ordering;
 
-use itertools::{Either, Itertools};
+use itertools::Itertools;
 
 use crate::layers::elements;
-use crate::{Add, Conv, Dense, Discrete, Finish, Fires, KobylarzBradley, Network, Neuron, Number, Pool, Ref, Score};
-use crate::{Signal, SignalId, Source, Tlu, Type, Window, limits};
+use crate::{Fires, Network, Neuron, Number, Ref, Signal, SignalId, Source, Type, Window, limits};
 
 impl Network {
     pub fn push(&mut self, signal: Signal) -> SignalId {
@@ -29,7 +28,24 @@ impl Network {
 
     /// A reference as a spec spells it, such as `!prev(x[3], 2)`.
     pub fn ref_name(&self, reference: Ref) -> String {
-        crate::write::spell(self, reference, 1, 1, true)
+        self.spell(reference, 1, 1, true)
+    }
+
+    /// Spells `elements` elements at `ages` ages, starting from `first`.
+    pub(crate) fn spell(&self, first: Ref, elements: usize, ages: usize, always_index: bool) -> String {
+        let signal = self.signal(first.signal);
+        let target = match elements {
+            _ if elements == signal.len() && !always_index => signal.name.clone(),
+            1 => signal.element_name(first.index),
+            _ => format!("{}[{}..{}]", signal.name, first.index, first.index + elements),
+        };
+        let not = if first.inverted { "!" } else { "" };
+        match (first.age, ages) {
+            (0, 1) => format!("{not}{target}"),
+            (1, 1) => format!("{not}prev({target})"),
+            (age, 1) => format!("{not}prev({target}, {age})"),
+            (age, _) => format!("{not}prev({target}, {age}..{})", age + ages),
+        }
     }
 }
 
@@ -111,101 +127,6 @@ impl Signal {
 
     pub fn element_names(&self) -> impl Iterator<Item = String> {
         (0..self.len()).map(|index| self.element_name(index))
-    }
-}
-
-impl Neuron {
-    /// Everything that it reads, repeats included. Overlapping windows do not repeat their inputs.
-    pub fn refs(&self) -> impl Iterator<Item = Ref> {
-        let lists: [&[Ref]; 2] = match self {
-            Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => [&sums.inputs, &[]],
-            Self::Discrete(Discrete { inputs, .. }) | Self::Argmax(inputs) => [inputs, &[]],
-            Self::Conv(Conv { windows, .. }) | Self::Pool(Pool { windows, .. }) => [&windows.inputs, &[]],
-            Self::McCullochPitts(cell) => [&cell.excitatory, &cell.inhibitory],
-            Self::KobylarzBradley(KobylarzBradley { terms, .. }) | Self::Score(Score { terms, .. }) => {
-                return Either::Left(Either::Left(terms.iter().flat_map(|term| &term.bits).copied()));
-            }
-            Self::Add(add) => {
-                return Either::Left(Either::Right(add.operands.iter().flat_map(|operand| &operand.inputs).copied()));
-            }
-        };
-        Either::Right(lists[0].iter().chain(lists[1]).copied())
-    }
-
-    /// Replaces everything that it reads.
-    pub fn map_refs(&mut self, mut map: impl FnMut(Ref) -> Ref) {
-        let lists = match self {
-            Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => vec![&mut sums.inputs],
-            Self::Discrete(Discrete { inputs, .. }) | Self::Argmax(inputs) => vec![inputs],
-            Self::Conv(Conv { windows, .. }) | Self::Pool(Pool { windows, .. }) => vec![&mut windows.inputs],
-            Self::McCullochPitts(cell) => vec![&mut cell.excitatory, &mut cell.inhibitory],
-            Self::KobylarzBradley(KobylarzBradley { terms, .. }) | Self::Score(Score { terms, .. }) => {
-                terms.iter_mut().map(|term| &mut term.bits).collect()
-            }
-            Self::Add(add) => add.operands.iter_mut().map(|operand| &mut operand.inputs).collect(),
-        };
-        lists.into_iter().flatten().for_each(|reference| *reference = map(*reference));
-    }
-
-    /// The number of values that it gives.
-    pub fn rows(&self) -> usize {
-        elements(self.shape())
-    }
-
-    /// The shape of its values; empty for a single one.
-    pub fn shape(&self) -> Vec<usize> {
-        let layer = |rows: usize| Vec::from_iter((rows != 1).then_some(rows));
-        match self {
-            Self::Tlu(Tlu { sums, .. }) | Self::Dense(Dense { sums, .. }) => layer(sums.weights.len()),
-            Self::Discrete(discrete) => layer(discrete.shifts.len()),
-            Self::McCullochPitts(_) | Self::KobylarzBradley(_) | Self::Score(_) | Self::Argmax(_) => Vec::new(),
-            Self::Conv(conv) => conv.windows.output_shape(conv.filters()),
-            Self::Pool(pool) => pool.windows.output_shape(pool.windows.channels),
-            Self::Add(add) => add.shape.clone(),
-        }
-    }
-
-    /// What follows its sums, unless it gives bits or an index.
-    pub fn finish(&self) -> Option<&Finish> {
-        match self {
-            Self::Dense(Dense { finish, .. })
-            | Self::Score(Score { finish, .. })
-            | Self::Conv(Conv { finish, .. })
-            | Self::Pool(Pool { finish, .. })
-            | Self::Add(Add { finish, .. }) => Some(finish),
-            Self::Tlu(_) | Self::McCullochPitts(_) | Self::KobylarzBradley(_) | Self::Discrete(_) | Self::Argmax(_) => {
-                None
-            }
-        }
-    }
-
-    pub fn finish_mut(&mut self) -> Option<&mut Finish> {
-        match self {
-            Self::Dense(Dense { finish, .. })
-            | Self::Score(Score { finish, .. })
-            | Self::Conv(Conv { finish, .. })
-            | Self::Pool(Pool { finish, .. })
-            | Self::Add(Add { finish, .. }) => Some(finish),
-            Self::Tlu(_) | Self::McCullochPitts(_) | Self::KobylarzBradley(_) | Self::Discrete(_) | Self::Argmax(_) => {
-                None
-            }
-        }
-    }
-
-    /// The taps of all its windows over every channel that they read: the work of one sample. Other kinds have none.
-    pub fn window_products(&self) -> usize {
-        match self {
-            Self::Conv(conv) => elements([self.rows(), conv.weights.first().map_or(0, Vec::len)]),
-            Self::Pool(pool) => elements([self.rows(), pool.windows.area()]),
-            Self::Tlu(_)
-            | Self::McCullochPitts(_)
-            | Self::KobylarzBradley(_)
-            | Self::Discrete(_)
-            | Self::Dense(_)
-            | Self::Argmax(_)
-            | Self::Score(_)
-            | Self::Add(_) => 0,
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::check::{self, Fault, Values};
-use crate::{Error, Files, Network, Neuron, Number, SignalId, Training, Type};
+use crate::{Error, Network, Neuron, Number, SignalId, Training, Type};
 
 /// A checked network. It dereferences to its [`Network`].
 #[derive(Clone, Debug)]
@@ -113,15 +113,5 @@ impl Spec {
             }
         }
         is_needed
-    }
-
-    /// The spec as TOML, which [`parse`](crate::parse) reads back exactly.
-    pub fn to_toml(&self) -> String {
-        crate::write::spec(self, None).toml
-    }
-
-    /// The same, with large arrays in files to save beside it. Their names start with `stem`.
-    pub fn to_files(&self, stem: &str) -> Files {
-        crate::write::spec(self, Some(stem))
     }
 }

@@ -1,6 +1,7 @@
 mod errors;
 mod files;
 mod fuzz;
+mod layers;
 mod meaning;
 mod numbers;
 mod round_trip;

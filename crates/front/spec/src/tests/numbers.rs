@@ -59,3 +59,36 @@ fn any_texts_become_legal_distinct_names() {
     let made = ["a.b", "a_b", "a/b", "a_b_2", "", "0", "größe?", "_x"].map(|text| names.fresh(text));
     assert_eq!(made, ["a_b", "a_b_2", "a_b_3", "a_b_2_2", "n", "n0", "gr_e", "_x"]);
 }
+
+/// TensorFlow Lite's steps, in its own integers.
+fn multiply_by_quantized_multiplier(sum: i64, multiplier: i64, shift: i32) -> i64 {
+    let (product, right) = ((sum << shift.max(0)) * multiplier, -shift.min(0));
+    let high = (product + if product >= 0 { 1 << 30 } else { 1 - (1 << 30) }) / (1 << 31);
+    let mask = (1 << right) - 1;
+    (high >> right) + i64::from(high & mask > (mask >> 1) + i64::from(high < 0))
+}
+
+#[test]
+fn double_rounding_is_that_of_tensorflow_lite() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..20_000 {
+        let multiplier = if rng.bool() { rng.i64(1 << 30..1 << 31) } else { rng.i64(4..8) << 28 };
+        let (sum, shift) = (rng.i64(-300..300), rng.i32(-8..3));
+        let scale = Number::from(multiplier) / (crate::Int::ONE << (31 - shift) as usize);
+        let rounded = crate::Round::Double.apply(&(&scale * Number::from(sum)), &scale);
+        assert_eq!(rounded, multiply_by_quantized_multiplier(sum, multiplier, shift).into(), "{sum} times {scale}");
+    }
+}
+
+#[test]
+fn every_rounding_is_a_floor_after_its_nudge() {
+    for &(word, round) in <crate::Round as crate::Keyword>::ALL {
+        for scale in ["1", "1/2", "-1/4", "1/5", "3/32", "7/3"].map(number) {
+            let nudges = round.nudges(&scale, &scale);
+            for value in (-70..=70).map(|sum| &scale * Number::from(sum)) {
+                let nudge = if value < Number::ZERO { &nudges.negative } else { &nudges.positive };
+                assert_eq!((&value + nudge).floor(), round.apply(&value, &scale), "{word} of {value}");
+            }
+        }
+    }
+}

@@ -7,8 +7,6 @@ mod npy;
 mod reference;
 mod text;
 
-pub(crate) use reference::spell;
-
 use self::neuron::Writer;
 use self::text::{Text, each, number, string};
 use crate::{Neuron, Signal, Source, Spec, Window};
@@ -21,8 +19,20 @@ pub struct Files {
     pub arrays: Vec<(String, Vec<u8>)>,
 }
 
+impl Spec {
+    /// The spec as TOML, which [`parse`](crate::parse) reads back exactly.
+    pub fn to_toml(&self) -> String {
+        files(self, None).toml
+    }
+
+    /// The same, with large arrays in files to save beside it. Their names start with `stem`.
+    pub fn to_files(&self, stem: &str) -> Files {
+        files(self, Some(stem))
+    }
+}
+
 /// Without a `stem` for the names of arrays, every number is in the TOML.
-pub(crate) fn spec(spec: &Spec, stem: Option<&str>) -> Files {
+fn files(spec: &Spec, stem: Option<&str>) -> Files {
     let (mut text, mut arrays) = (Text::default(), Vec::new());
     let format = if spec.window != Window::default() || spec.signals.iter().any(needs_format_2) { 2 } else { 1 };
     text.set("format", format.to_string());
