@@ -8,6 +8,7 @@ mod error;
 mod limits;
 pub mod passes;
 mod search;
+mod ways;
 mod window;
 
 use nngen_certificate::Certificate;
@@ -18,6 +19,7 @@ use nngen_target::Price;
 
 pub use error::{Budget, Error};
 pub use search::Search;
+pub use ways::Ways;
 
 /// The circuit for any options: the smallest that takes a sample within `options.interval` cycles.
 pub fn compile(spec: &Spec, options: &Options) -> Result<Design, Error> {

@@ -143,23 +143,32 @@ impl Conv {
         first..first + depth
     }
 
+    /// The inputs of one element, and their weights.
+    pub fn terms(&self, element: usize) -> impl Iterator<Item = (Ref, &Number)> {
+        let channels = self.channels_of(element % self.filters());
+        self.weighted_taps(element).flat_map(move |(tap, weights)| {
+            let inputs = match tap {
+                Tap::Input(place) => &self.windows.at(place)[channels.clone()],
+                Tap::Padding | Tap::Overhang => &[],
+            };
+            inputs.iter().copied().zip(weights)
+        })
+    }
+
     /// The sum of one element. Its padding is in the constant.
     pub fn sum(&self, element: usize) -> Affine {
-        let filter = element % self.filters();
-        let channels = self.channels_of(filter);
-        let mut sum = Affine { terms: Vec::new(), constant: self.bias[filter].clone() };
-        let taps = self.windows.taps(element / self.filters());
-        for (tap, weights) in taps.zip(self.weights[filter].chunks(channels.len())) {
-            match tap {
-                Tap::Input(place) => {
-                    let inputs = self.windows.at(place)[channels.clone()].iter().copied();
-                    sum.terms.extend(inputs.zip(weights.iter().cloned()));
-                }
-                Tap::Padding => weights.iter().for_each(|weight| sum.constant += weight * &self.pad_value),
-                Tap::Overhang => {}
-            }
+        let padded =
+            self.weighted_taps(element).filter(|(tap, _)| *tap == Tap::Padding).flat_map(|(_, weights)| weights);
+        Affine {
+            terms: self.terms(element).map(|(input, weight)| (input, weight.clone())).collect(),
+            constant: padded
+                .fold(self.bias[element % self.filters()].clone(), |sum, weight| sum + weight * &self.pad_value),
         }
-        sum
+    }
+
+    fn weighted_taps(&self, element: usize) -> impl Iterator<Item = (Tap, &[Number])> {
+        let weights = self.weights[element % self.filters()].chunks(self.windows.channels / self.groups);
+        self.windows.taps(element / self.filters()).zip(weights)
     }
 }
 

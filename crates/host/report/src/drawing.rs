@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use nngen_spec::{Neuron, Number, Ref, SignalId, Spec};
+use nngen_spec::{Int, Neuron, Number, Ref, SignalId, Spec};
 use serde::Serialize;
 
 use crate::liveness::{Liveness, Status, connections};
@@ -78,12 +78,15 @@ impl Drawing {
         let mut bundles = BTreeMap::<_, Bundle>::new();
         let node = |element: Ref| node_of[element.signal.0][element.index];
         for element in spec.order().iter().flat_map(|&id| spec.elements(id)) {
-            for (read, weight) in connections(spec, element) {
-                let bundle = bundles.entry((node(read), node(element), read.age > 0)).or_default();
-                bundle.count += 1;
-                bundle.positive += usize::from(weight.is_some_and(|weight| *weight > Number::ZERO));
-                bundle.negative += usize::from(weight.is_some_and(|weight| *weight < Number::ZERO));
-                bundle.weight = weight;
+            let ends = |read: Ref| (node(read), node(element), read.age > 0);
+            for run in connections(spec, element).chunk_by(|a, b| ends(a.0) == ends(b.0)) {
+                let bundle = bundles.entry(ends(run[0].0)).or_default();
+                let weights = run.iter().filter_map(|(_, weight)| *weight);
+                let negative = weights.clone().filter(|weight| *weight.numerator() < Int::ZERO).count();
+                bundle.count += run.len();
+                bundle.positive += weights.count() - negative;
+                bundle.negative += negative;
+                bundle.weight = run[0].1;
             }
         }
         bundles.retain(|&(from, to, is_past), _| from != to || is_past);

@@ -1,5 +1,6 @@
 //! Which elements have no effect on the outputs.
 
+use nngen_driver::Search;
 use nngen_spec::{Neuron, Number, Ref, SignalId, Spec};
 use serde::Serialize;
 
@@ -21,14 +22,15 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn of(spec: &Spec) -> Self {
-        let ranges = ranges(spec);
+    pub fn of(search: &Search) -> Self {
+        let (spec, ranges) = (search.spec, ranges(search));
         let mut used: Vec<_> = spec.signals.iter().map(|signal| vec![false; signal.len()]).collect();
-        let mut wanted: Vec<Ref> = spec.outputs.iter().flat_map(|&id| spec.elements(id)).collect();
+        let mut is_new = |element: &Ref| !std::mem::replace(&mut used[element.signal.0][element.index], true);
+        let mut wanted: Vec<Ref> = spec.outputs.iter().flat_map(|&id| spec.elements(id)).filter(&mut is_new).collect();
         while let Some(element) = wanted.pop() {
             let (low, high) = &ranges[element.signal.0][element.index];
-            if !std::mem::replace(&mut used[element.signal.0][element.index], true) && low != high {
-                wanted.extend(connections(spec, element).into_iter().map(|(read, _)| read));
+            if low != high {
+                wanted.extend(connections(spec, element).into_iter().map(|(read, _)| read).filter(&mut is_new));
             }
         }
         Self { ranges, used }
@@ -48,10 +50,12 @@ impl Liveness {
 }
 
 /// The spec's ranges, narrowed to the compiler's if it can unroll the network.
-fn ranges(spec: &Spec) -> Vec<Vec<(Number, Number)>> {
+fn ranges(search: &Search) -> Vec<Vec<(Number, Number)>> {
+    let spec = search.spec;
     let stated = |id: SignalId| (0..spec.signal(id).len()).map(|index| spec.range(id, index)).collect();
     let mut ranges: Vec<Vec<_>> = spec.ids().map(stated).collect();
-    let proved = nngen_graph::ranges(&nngen_layers::Network::of(spec)).unwrap_or_default();
+    let proved =
+        search.unrolls_quickly().then(|| nngen_graph::ranges(search.network()).ok()).flatten().unwrap_or_default();
     for (range, (low, high)) in ranges.iter_mut().flatten().zip(proved.into_iter().flatten()) {
         *range = (low.max(range.0.clone()), high.min(range.1.clone()));
     }
@@ -78,10 +82,7 @@ pub fn connections(spec: &Spec, element: Ref) -> Vec<(Ref, Option<&Number>)> {
         Some(Neuron::Score(score)) => {
             score.terms.iter().flat_map(|term| term.bits.iter().map(|&bit| (bit, Some(&term.weight)))).collect()
         }
-        Some(Neuron::Conv(conv)) => {
-            let terms = conv.sum(row).terms.into_iter();
-            terms.filter(|(_, weight)| !weight.is_zero()).map(|(read, _)| (read, None)).collect()
-        }
+        Some(Neuron::Conv(conv)) => conv.terms(row).map(|(read, weight)| (read, Some(weight))).collect(),
         Some(Neuron::Pool(pool)) => pool.inputs_of(row).into_iter().map(|read| (read, None)).collect(),
         Some(Neuron::Add(add)) => add
             .operands

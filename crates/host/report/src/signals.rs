@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use nngen_spec::{Neuron, Number, Ref, SignalId, Spec};
+use nngen_spec::{Axis, Neuron, Number, Ref, SignalId, Spec};
 use serde::Serialize;
 
 use crate::formula::Formulas;
@@ -27,7 +27,10 @@ pub struct SignalFacts {
     /// In the design without options, where the compiler can tell.
     cells: Option<usize>,
     count: usize,
-    /// Empty for an input.
+    channels: usize,
+    /// How a convolution or a pool slides over its input.
+    windows: Option<String>,
+    /// One a channel. Empty for an input.
     rows: Vec<RowFacts>,
 }
 
@@ -70,7 +73,12 @@ pub fn facts(spec: &Spec, liveness: &Liveness, cells: &[(String, usize)]) -> (Ve
         let (signal, elements) = (spec.signal(*id), spec.elements(*id));
         let ends = elements.iter().map(|&element| liveness.range(element)).flat_map(|(low, high)| [low, high]);
         let (low, high) = ends.minmax().into_option().expect("a signal is never empty");
-        let shown = signal.as_neuron().into_iter().cartesian_product(elements.iter().take(MOST_ROWS));
+        // The places of a feature map repeat one formula a channel, so that in the middle stands for all.
+        let shape = signal.shape();
+        let channels = shape.last().copied().unwrap_or(1);
+        let middle = shape.iter().rev().skip(1).rev().fold(0, |place, size| place * size + size / 2);
+        let shown = elements[middle * channels..][..channels.min(MOST_ROWS)].iter();
+        let shown = signal.as_neuron().into_iter().cartesian_product(shown);
         SignalFacts {
             name: signal.name.clone(),
             kind: signal.as_neuron().map_or("input", Neuron::kind),
@@ -79,10 +87,43 @@ pub fn facts(spec: &Spec, liveness: &Liveness, cells: &[(String, usize)]) -> (Ve
             range: span(&(low.clone(), high.clone())),
             cells: cells.get(&*signal.name).copied().or((!cells.is_empty()).then_some(0)),
             count: signal.len(),
+            channels,
+            windows: signal.as_neuron().and_then(windows),
             rows: shown.map(|(neuron, &element)| row(element, neuron)).collect(),
         }
     };
     (spec.inputs().iter().map(&mut describe).collect(), spec.order().iter().map(&mut describe).collect())
+}
+
+fn windows(neuron: &Neuron) -> Option<String> {
+    let (windows, groups) = match neuron {
+        Neuron::Conv(conv) => (&conv.windows, conv.groups),
+        Neuron::Pool(pool) => (&pool.windows, 1),
+        Neuron::Tlu(_)
+        | Neuron::McCullochPitts(_)
+        | Neuron::KobylarzBradley(_)
+        | Neuron::Discrete(_)
+        | Neuron::Dense(_)
+        | Neuron::Argmax(_)
+        | Neuron::Score(_)
+        | Neuron::Add(_) => return None,
+    };
+    let sizes = |size: fn(&Axis) -> usize| windows.axes.iter().map(size);
+    let unless_ones =
+        |what, size| sizes(size).any(|size| size != 1).then(|| format!("{what} {}", sizes(size).join("×")));
+    let padding = windows.axes.iter().map(|axis| axis.padding.iter().join("+")).join(" × ");
+    let parts = [
+        Some(format!(
+            "{} windows over {}",
+            sizes(|axis| axis.kernel).join("×"),
+            windows.input_shape().iter().join("×")
+        )),
+        unless_ones("stride", |axis| axis.stride),
+        unless_ones("dilation", |axis| axis.dilation),
+        windows.is_padded().then(|| format!("padding {padding}")),
+        (groups > 1).then(|| format!("{groups} groups")),
+    ];
+    Some(parts.into_iter().flatten().join(", "))
 }
 
 /// `u4[3]`, or `fraction` for a value that is not rounded.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, repo};
 
 fn facts(sandbox: &Sandbox, spec: &str) -> Value {
     serde_json::from_str(&sandbox.ok(&["report", spec, "--json", "-o", "page.html"])).unwrap()
@@ -73,4 +73,22 @@ fn a_network_too_large_to_unroll_still_has_a_page() {
     assert_eq!(facts["layers"][0]["rows"].as_array().unwrap().len(), 8);
     assert!(facts["boards"][0]["refusal"].as_str().unwrap().starts_with("does not fit"));
     assert!(sandbox.read("page.html").contains("far too large for any board"));
+}
+
+#[test]
+fn a_convolution_is_shown_by_channel_with_its_accuracy_on_rows() {
+    let (sandbox, spec) = (Sandbox::new(), repo("tests/cases/binarized.toml"));
+    sandbox.write("rows.csv", "x[0],x[1],x[2],x[3],x[4],x[5],answer\n1,1,1,1,1,1,31\n1,1,1,1,1,1,0\n");
+    let args = ["report", &spec, "--json", "-o", "page.html", "--rows", "rows.csv"];
+    assert!(sandbox.fails(&args).contains("with the expected output"));
+    sandbox.write("rows.csv", sandbox.read("rows.csv").replace("answer", "mixed").replace("31", "-17"));
+    let facts: Value = serde_json::from_str(&sandbox.ok(&args)).unwrap();
+    assert_eq!(facts["accuracy"], json!({ "rows": 2, "errors": 1, "accuracy": 0.5 }));
+    assert!(sandbox.read("page.html").contains("Accuracy: 50% (1 of 2 rows right)."));
+    let layer = &facts["layers"][0];
+    assert_eq!(layer["type"], "bipolar[2,3,2]");
+    assert_eq!(layer["windows"], "1×3 windows over 2×3×1, padding 0+0 × 1+1");
+    assert_eq!(layer["rows"].as_array().unwrap().len(), 2);
+    assert!(layer["rows"][0]["formula"].as_str().unwrap().starts_with("x[3] − x[4] + x[5],"));
+    sandbox.fails(&["report", &spec, "--rows", "rows.csv", "-o", "rows.csv"]);
 }

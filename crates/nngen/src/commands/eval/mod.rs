@@ -1,6 +1,6 @@
 //! `nngen eval`.
 
-mod stream;
+pub mod stream;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
