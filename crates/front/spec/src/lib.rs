@@ -14,6 +14,7 @@
 
 mod check;
 mod error;
+mod exact;
 mod finish;
 mod host;
 mod keyword;
@@ -33,10 +34,10 @@ mod types;
 mod write;
 
 pub use error::{Error, explain_toml};
+pub use exact::{Int, Number};
 pub use finish::Nudges;
 pub use host::*;
 pub use keyword::Keyword;
-use keyword::Kind;
 pub use layers::{Affine, Tap, transposed};
 pub use model::*;
 pub use names::{Names, is_legal_name, legal_name, nearest};
@@ -44,15 +45,11 @@ pub use number::{NumberError, common_step, exact_float, format_number, parse_num
 pub use phrase::{counted, listed, quoted};
 pub use read::{load, parse};
 pub use spec::Spec;
+pub use types::Type;
 pub use write::Files;
 
 /// The JSON Schema of specs, for editors.
 pub const SCHEMA: &str = include_str!("../schema.json");
-
-/// An integer of any size.
-pub type Int = dashu_int::IBig;
-/// An exact fraction.
-pub type Number = dashu_ratio::RBig;
 
 #[cfg(test)]
 mod tests;

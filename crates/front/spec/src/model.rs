@@ -1,6 +1,6 @@
 //! What a spec means, with every default filled in and every reference resolved.
 
-use crate::{Column, Decode, Int, Number};
+use crate::{Column, Decode, Int, Number, Type};
 
 /// A network as it is put together, before any check. [`Spec::new`](crate::Spec::new) checks it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,15 +40,6 @@ pub struct Signal {
 pub enum Source {
     Input { ty: Type, columns: Option<Vec<Column>> },
     Neuron { neuron: Neuron, decode: Option<Decode> },
-}
-
-/// The type of one element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    Unsigned(u32),
-    Signed(u32),
-    /// -1 or +1 on one wire, low for -1.
-    Bipolar,
 }
 
 /// One element of a signal, now or some samples ago.

@@ -1,11 +1,20 @@
-//! The widths, ranges and spelling of types.
+//! Types, and their widths, ranges and spelling.
 
 use std::fmt;
 use std::str::FromStr;
 
 use dashu_int::ops::BitTest;
 
-use crate::{Int, Type, limits};
+use crate::{Int, limits};
+
+/// The type of one element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Unsigned(u32),
+    Signed(u32),
+    /// -1 or +1 on one wire, low for -1.
+    Bipolar,
+}
 
 impl Type {
     pub const BIT: Self = Self::Unsigned(1);

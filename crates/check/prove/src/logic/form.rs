@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use dashu_int::ops::Abs;
-use nngen_spec::{Fires, Int, Number, common_step};
+use nngen_spec::{Int, Number, common_step};
 
-use super::{Lit, Logic, Node, Word};
+use super::{Lit, Logic, Node};
 
 /// `Σ weight * node + constant`, without zero weights.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -116,10 +116,6 @@ impl Form {
     pub fn only_if(&self, logic: &mut Logic, condition: Lit) -> Form {
         let terms = self.lits().map(|(lit, weight)| (logic.and(condition, lit), weight.clone()));
         Form::weighted(terms.chain([(condition, self.constant.clone())]))
-    }
-
-    pub fn fires(&self, logic: &mut Logic, fires: Fires, threshold: &Number) -> Lit {
-        Word::of(logic, self).fires(logic, fires, threshold)
     }
 
     pub fn lits(&self) -> impl Iterator<Item = (Lit, &Number)> {

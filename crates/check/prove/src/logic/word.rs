@@ -81,6 +81,12 @@ impl Word {
     }
 }
 
+impl Form {
+    pub fn fires(&self, logic: &mut Logic, fires: Fires, threshold: &Number) -> Lit {
+        Word::of(logic, self).fires(logic, fires, threshold)
+    }
+}
+
 /// The bits that a number takes that is not negative.
 pub fn width(most: &Int) -> usize {
     most.bit_len()

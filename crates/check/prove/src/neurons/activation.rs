@@ -8,13 +8,19 @@ use nngen_spec::{
     Activation as Kind, Dense, Finish, Fires, Int, Network, Neuron, Number, Ref, Signal, Spec, Sums, Type,
 };
 
-use super::Value;
 use super::rounding::{clamped, rounded};
 use crate::logic::{Form, Lit, Logic, Span, Word, width};
 
 /// Up to this many results come from a table, and more from arithmetic where there is such.
 const FEW_RESULTS: usize = 1024;
 const MOST_TABLE_ENTRIES: usize = 1 << 20;
+
+/// A form over bits, and the numbers that it can be.
+#[derive(Clone)]
+pub struct Value {
+    pub form: Form,
+    pub span: Span,
+}
 
 pub trait Activation {
     /// The neuron's value for a level within the span. `None` if that is too much logic.

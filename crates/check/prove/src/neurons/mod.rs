@@ -20,20 +20,13 @@ use itertools::{Itertools, izip};
 use nngen_spec::{Fires, Neuron, Number, Ref, SignalId, Spec, Term, Type};
 use rustc_hash::FxHashMap;
 
-use self::activation::Threshold;
+use self::activation::{Threshold, Value};
 use self::algebra::Algebra;
 pub use self::sums::Sums;
 use crate::Failure;
-use crate::logic::{Form, Lit, Logic, Node, Nodes, Span, Word};
+use crate::logic::{Form, Lit, Logic, Node, Nodes, Word};
 use crate::model::Model;
 use crate::solve::{Answer, Effort, solve};
-
-/// A form over bits, and the numbers that it can be.
-#[derive(Clone)]
-struct Value {
-    form: Form,
-    span: Span,
-}
 
 /// Why a step failed.
 enum Doubt {

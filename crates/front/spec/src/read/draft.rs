@@ -10,8 +10,9 @@ use super::neuron::{Reader, shift};
 use super::node::{Node, Table};
 use super::reference::Scope;
 use super::types::check_shape;
+use crate::keyword::Kind;
 use crate::layers::elements;
-use crate::{Keyword, Kind, Neuron, Signal, SignalId};
+use crate::{Keyword, Neuron, Signal, SignalId};
 
 const WINDOW_KEYS: &[&str] = &["inputs", "shape", "channels_first", "kernel", "stride", "dilation", "padding"];
 

@@ -19,7 +19,7 @@ use toml::de::DeTable;
 
 use self::draft::{Draft, settle_shapes};
 use self::matrix::Folder;
-use self::node::{Budget, Node, Table};
+use self::node::{Budget, Node, Result, Table};
 use self::reference::Scope;
 use self::types::shaped_type;
 #[cfg(test)]
@@ -27,8 +27,6 @@ pub(crate) use self::{draft::keys, host::COLUMN_KEYS, host::DECODE_KEYS, host::T
 use crate::error::Diagnostic;
 use crate::phrase::quoted;
 use crate::{Error, Network, Number, Signal, SignalId, Source, Spec, Window, limits};
-
-type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 pub(crate) const ROOT_KEYS: &[&str] =
     &["format", "name", "outputs", "window", "stride", "inputs", "neurons", "columns", "decode", "training"];

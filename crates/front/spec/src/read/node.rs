@@ -7,10 +7,11 @@ use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Result;
 use crate::error::Diagnostic;
 use crate::phrase::quoted;
 use crate::{Int, Keyword, Number, NumberError, limits, nearest, number, parse_number};
+
+pub(super) type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// The items that the spec has expanded to so far.
 pub(super) type Budget = Cell<usize>;

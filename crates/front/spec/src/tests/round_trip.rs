@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::keyword::Kind;
 use crate::*;
 
 #[test]

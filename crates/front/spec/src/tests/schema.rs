@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::keyword::Kind;
 use crate::*;
 
 fn schema() -> Value {
