@@ -77,7 +77,7 @@ fn a_network_too_large_to_unroll_still_has_a_page() {
 
 #[test]
 fn a_convolution_is_shown_by_channel_with_its_accuracy_on_rows() {
-    let (sandbox, spec) = (Sandbox::new(), repo("tests/cases/binarized.toml"));
+    let (sandbox, spec) = (Sandbox::new(), repo("tests/cases/binarized.toml").display().to_string());
     sandbox.write("rows.csv", "x[0],x[1],x[2],x[3],x[4],x[5],answer\n1,1,1,1,1,1,31\n1,1,1,1,1,1,0\n");
     let args = ["report", &spec, "--json", "-o", "page.html", "--rows", "rows.csv"];
     assert!(sandbox.fails(&args).contains("with the expected output"));
