@@ -6,6 +6,6 @@ mod part;
 mod timing;
 
 pub use cost::{Cost, Price};
-pub use family::{BlockRam, Delays, Family, Vendor};
-pub use part::{Part, Target};
+pub use family::{AdderCosts, BlockRam, Delays, Family, Vendor};
+pub use part::{Part, Target, UnknownPart};
 pub use timing::{Time, Timing};

@@ -1,6 +1,6 @@
 //! The delay model, in picoseconds on a family's fastest part. The other parts are slower by a common factor.
 
-use crate::{Delays, Family, Part};
+use crate::{Family, Part};
 
 /// When a net is ready: in which stage, and how long after that stage's registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,9 +9,9 @@ pub struct Time {
     pub delay: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
-    delays: &'static Delays,
+    pub family: &'static Family,
     /// Along a wire between two cells.
     hop: u32,
     /// What a stage needs besides its cells: the registers, and time for a wire that was placed badly.
@@ -25,7 +25,7 @@ impl Timing {
     pub fn unclocked(family: &'static Family, cells: usize) -> Self {
         let (delays, cells) = (&family.delays, cells.min(8000) as u32);
         Self {
-            delays,
+            family,
             hop: delays.wire + 11 * cells.isqrt(),
             overhead: delays.register + 600 + cells / 4,
             budget: u32::MAX,
@@ -52,12 +52,12 @@ impl Timing {
 
     /// From a net to the output of a LUT that reads it.
     pub fn lut(self) -> u32 {
-        self.hop + self.delays.lut
+        self.hop + self.family.delays.lut
     }
 
     /// From a net to a carry that has it as an operand. A carry's time includes the LUT that reads it.
     pub fn operand(self) -> u32 {
-        self.hop + self.delays.chain
+        self.hop + self.family.delays.chain
     }
 
     /// From a net to the first carry of the chain that it is fed into.
@@ -67,7 +67,7 @@ impl Timing {
 
     /// From a carry to the next.
     pub fn link(self) -> u32 {
-        self.delays.link
+        self.family.delays.link
     }
 
     /// Through an adder or a comparator of this many bits.
@@ -83,7 +83,7 @@ impl Timing {
 
     /// How much later than a register's a block RAM's output is ready.
     pub fn ram(self) -> u32 {
-        self.delays.ram
+        self.family.delays.ram
     }
 
     /// A little later, or that far into the next stage if this one has no time left.
