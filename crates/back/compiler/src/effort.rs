@@ -1,9 +1,6 @@
 //! How much searching a circuit gets. It depends on the circuit's size and never on the clock, so results repeat.
 
 use nngen_design::Effort;
-use nngen_graph::{Graph, Node, Op, signed_digits};
-
-use crate::lower::unique_size;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
@@ -15,7 +12,7 @@ pub struct Budget {
     pub trials: u64,
     /// The work for shrinking one network of LUTs.
     pub rewiring: u64,
-    /// The [`size`] of the whole circuit, of which a network may be a small part.
+    /// The [`size`](crate::size::size) of the whole circuit, of which a network may be a small part.
     pub size: u64,
     /// Whether sums may use carry chains.
     pub chains: bool,
@@ -46,20 +43,8 @@ impl Budget {
     }
 }
 
-/// About how many bits the circuit has to add or combine. Sharing leaves it roughly two cells for every three.
-pub fn size(graph: &Graph) -> usize {
-    graph.nodes.iter().map(|node| node_size(graph, node)).sum()
-}
-
-pub fn node_size(graph: &Graph, node: &Node) -> usize {
-    let width = |id| graph[id].width();
-    match &node.op {
-        Op::Input => 0,
-        Op::Linear { terms, .. } => terms.iter().map(|(id, weight)| width(*id) * signed_digits(weight).len()).sum(),
-        Op::Multiply(a, b) => 2 * width(*a) * width(*b),
-        Op::All(bits) => bits.len() / 2,
-        Op::Steps { value, steps, .. } => steps.len() * width(*value) / 3,
-        Op::Unique { states, .. } => unique_size(graph, states),
-        op => op.operands().into_iter().map(width).sum::<usize>() / 2,
+impl From<Budget> for nngen_sums::Effort {
+    fn from(Budget { plans, finalists, trials, chains, .. }: Budget) -> Self {
+        Self { plans, finalists, trials, chains }
     }
 }

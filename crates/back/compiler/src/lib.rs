@@ -3,16 +3,17 @@
 //! The graph is `lower`ed to logic, most of it `sums`; the `tuned` flow then schedules and packs that logic.
 
 mod certificate;
-mod cost;
 mod effort;
 mod limit;
 mod lower;
-mod progress;
 mod shrink;
-mod sums;
+mod size;
 #[cfg(test)]
 mod tests;
 mod tuned;
+
+use nngen_netlist::cost;
+use nngen_sums::{self as sums, progress};
 
 pub use limit::{Error, check_size};
 pub use progress::with_progress;

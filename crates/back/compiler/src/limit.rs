@@ -14,7 +14,7 @@ pub struct Error {
 }
 
 pub fn check_size(graph: &Graph) -> Result<(), Error> {
-    check_cells(crate::effort::size(graph))
+    check_cells(crate::size::size(graph))
 }
 
 pub fn check_cells(cells: usize) -> Result<(), Error> {

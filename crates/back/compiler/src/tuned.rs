@@ -8,10 +8,11 @@ use nngen_graph::{Graph, Op};
 use nngen_netlist::{Labels, Net, Netlist, Schedule, Timing, pack, to_rtl};
 use nngen_spec::SignalId;
 
-use crate::effort::{Budget, size};
+use crate::effort::Budget;
 use crate::limit::{Error, check_cells};
 use crate::lower::{Lowered, lower};
 use crate::progress;
+use crate::size::size;
 
 /// The delay of a stage, in picoseconds, beyond which a clock counts as slow.
 const SLOW: u32 = 25_000;

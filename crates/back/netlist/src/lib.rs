@@ -3,6 +3,7 @@
 //! A circuit is put together as [`Logic`], which knows what an iCE40 cell can hold but has no pipeline registers.
 //! A [`Schedule`] gives each net its stage, [`pack`] makes the cells of a [`Netlist`], and [`to_rtl`] instantiates them.
 
+pub mod cost;
 mod logic;
 mod netlist;
 mod pack;

@@ -10,8 +10,9 @@ use nngen_spec::Int;
 use super::word::{Layout, Word};
 use super::{Lowering, compare, factor, polynomial};
 use crate::cost::{cheapest, cost};
-use crate::effort::{Budget, node_size};
+use crate::effort::Budget;
 use crate::shrink::{Network, shrink};
+use crate::size::node_size;
 use crate::sums::{Form, add_up};
 
 /// A sum of no more bits than this counts as logic.

@@ -17,12 +17,12 @@ use nngen_netlist::{Lit, Logic, Mark, Timing};
 use nngen_spec::{Int, Type};
 
 use self::compare::Rescale;
-pub use self::unique::unique_size;
 use self::usage::Usage;
 use self::word::Layout;
 pub use self::word::Word;
-use crate::effort::{Budget, node_size};
+use crate::effort::Budget;
 use crate::progress;
+use crate::size::node_size;
 use crate::sums::{Form, Outcome, Sum, add_up};
 
 /// A circuit, and how it came about.

@@ -4,31 +4,15 @@ use std::collections::BTreeMap;
 
 use dashu_int::ops::BitTest;
 use itertools::Itertools;
-use nngen_graph::{Graph, NodeId, Op};
+use nngen_graph::{NodeId, Op};
 use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
 
 use super::word::Layout;
 use super::{Lowering, compare, gates};
 use crate::cost::cost;
+use crate::size::unique_sizes;
 use crate::sums::Form;
-
-/// About how many cells the counter takes.
-pub fn unique_size(graph: &Graph, states: &[(NodeId, Int)]) -> usize {
-    let (by_state, by_pair) = sizes(graph, states);
-    by_state.min(by_pair)
-}
-
-/// The cells for a bit for each state, and for a comparison of each pair.
-fn sizes(graph: &Graph, states: &[(NodeId, Int)]) -> (usize, usize) {
-    let levels =
-        |id: NodeId| usize::try_from(&graph[id].high - &graph[id].low).map_or(1 << 40, |span| span.min(1 << 40) + 1);
-    let total: usize = states.iter().map(|&(id, _)| levels(id)).sum();
-    let width = states.iter().map(|&(id, _)| graph[id].width()).max().unwrap_or(0);
-    let most = states.iter().map(|&(id, _)| levels(id)).max().unwrap_or(0);
-    let by_state = if width == 1 { total } else { total * if width <= 4 { 4 } else { 3 } / 4 + 2 * most };
-    (by_state, states.len().pow(2) * (2 * width + 1) / 6 + states.len() * width)
-}
 
 impl Lowering<'_> {
     /// The counters of one layer, which share what they can.
@@ -40,7 +24,7 @@ impl Lowering<'_> {
             let Op::Unique { states, reference } = &self.graph[id].op else { continue };
             self.enter(id);
             forms[at].constant = reference.is_some().into();
-            let (by_state, by_pair) = sizes(self.graph, states);
+            let (by_state, by_pair) = unique_sizes(self.graph, states);
             if by_pair < by_state {
                 let firsts = self.first_occurrences(states, reference.as_ref(), chains);
                 firsts.into_iter().for_each(|lit| forms[at].add_bit(lit, Int::ONE, true));

@@ -67,7 +67,7 @@ impl Logic {
             Some(_) => 1,
             None => 16,
         };
-        for at in self.polarity.dissenters(lits, price) {
+        for at in self.polarity.cheapest_to_invert(lits, price) {
             lits[at] = self.invert(lits[at]);
         }
         let mut wires = lits.iter().filter(|lit| !lit.is_constant());

@@ -48,7 +48,7 @@ impl Polarity {
     }
 
     /// The places of the cheapest literals to invert so that all can be operands of one chain.
-    pub fn dissenters(&self, lits: &[Lit], price: impl Fn(Lit) -> i32) -> Vec<usize> {
+    pub fn cheapest_to_invert(&self, lits: &[Lit], price: impl Fn(Lit) -> i32) -> Vec<usize> {
         let phases: Vec<_> = lits.iter().map(|&lit| (!lit.is_constant()).then(|| self.phase(lit))).collect();
         let support = |phase: Lit| -> i32 {
             lits.iter().zip(&phases).filter(|(_, other)| **other == Some(phase)).map(|(&lit, _)| price(lit)).sum()

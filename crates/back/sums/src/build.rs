@@ -2,19 +2,19 @@
 
 use dashu_int::ops::BitTest;
 use itertools::Itertools;
+use nngen_netlist::cost::cheapest;
 use nngen_netlist::{Lit, Logic, Net};
 use nngen_spec::Int;
 use rustc_hash::FxHashSet;
 
-use super::adder::{Adder, Bit};
-use super::heap::{Heap, compress};
-use super::plan::{Plan, Source};
-use super::slots::{Place, Row, Slots};
-use super::{Outcome, Step, Sum};
-use crate::cost::cheapest;
-use crate::effort::Budget;
+use crate::adder::{Adder, Bit};
+use crate::compressor::{Heap, compress};
+use crate::effort::Effort;
+use crate::form::Sum;
+use crate::plan::{Place, Plan, Row, Slots, Source};
+use crate::total::{Outcome, Step};
 
-pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, budget: Budget) -> Vec<Outcome> {
+pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, effort: Effort) -> Vec<Outcome> {
     let mut outcomes = vec![Outcome::default(); sums.len()];
     let private = sums.iter().flat_map(|sum| &sum.private).collect();
     let mut batches = plan
@@ -38,10 +38,10 @@ pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, budget: Budget) -> Ve
             constant: (0..columns.len()).map(|bit| constant.bit(bit)).collect(),
             columns,
             unneeded,
-            chains: budget.chains,
-            is_partial: false,
+            chains: effort.chains,
+            is_carry_save: false,
         };
-        let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { budget.trials };
+        let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { effort.trials };
         let mut total = cheapest(
             logic,
             0..trials,
@@ -80,7 +80,7 @@ impl<'a> Batch<'a> {
         for (index, row) in slots.rows.iter().enumerate() {
             for (_, wire) in row.operands() {
                 reads[wire.net().index()] += 1;
-                bits[wire.net().index()].has_guest |= row.rest.is_empty();
+                bits[wire.net().index()].is_free_carry_in |= row.rest.is_empty();
             }
             row.uses.iter().for_each(|&place| uses[slots.locate(place.slot()).0].push((index, place)));
         }

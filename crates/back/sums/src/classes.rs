@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use nngen_graph::signed_digits;
+use nngen_netlist::cost::cheapest;
 use nngen_netlist::{Lit, Logic, Net};
 use nngen_spec::Int;
 
-use super::adder::Bit;
-use super::heap::{Heap, compress};
-use super::{Form, Step, Sum, Total};
-use crate::cost::cheapest;
+use crate::adder::Bit;
+use crate::compressor::{Heap, compress};
+use crate::form::{Form, Sum};
+use crate::total::{Step, Total};
 
 /// A class with fewer bits than this in any one column is left to the rows.
 const TALL: usize = 4;
@@ -58,7 +59,7 @@ pub fn condense(logic: &mut Logic, sums: &[Sum], classes: &[Class], trials: u64)
             constant: vec![false; width],
             unneeded: 0,
             chains: true,
-            is_partial: true,
+            is_carry_save: true,
         };
         let rest =
             cheapest(logic, 0..trials, |logic, seed| compress(logic, &heap, seed), |rest: &Total| rest.bits.clone());

@@ -1,16 +1,11 @@
-//! A spanning tree of sums: each is its own terms, or plus or minus another's total and the difference.
+//! A minimum spanning tree of sums, by Prim's algorithm: each is its own terms, or plus or minus another's total
+//! and the difference.
 
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::Sum;
-
-/// The sum whose total another starts from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Parent {
-    pub sum: usize,
-    pub negated: bool,
-}
+use crate::form::Sum;
+use crate::total::Parent;
 
 /// How many bits each sum's heap has, alone and after each other sum.
 pub struct Distances {
@@ -44,9 +39,9 @@ impl Distances {
         (0..sums.len()).cartesian_product(0..sums.len()).any(pays).then_some(distances)
     }
 
-    /// Each sum with its parent, parents first. A parent must save `toll` times its width, and stand no deeper than
+    /// Each sum with its parent, parents first. A parent must save `overhead` times its width, and stand no deeper than
     /// `depth`.
-    pub fn tree(&self, depth: usize, toll: f32, rng: &mut Rng) -> Vec<(usize, Option<Parent>)> {
+    pub fn tree(&self, depth: usize, overhead: f32, rng: &mut Rng) -> Vec<(usize, Option<Parent>)> {
         let mut waiting = self.alone.iter().enumerate().map(|(sum, &bits)| (sum, bits as f32, None, 0)).collect_vec();
         let mut tree = Vec::new();
         let mut next = Some(rng.usize(..waiting.len()));
@@ -54,7 +49,7 @@ impl Distances {
             let (sum, _, parent, level) = waiting.swap_remove(at);
             tree.push((sum, parent));
             for other in waiting.iter_mut().filter(|_| level < depth) {
-                let (bits, negated) = self.after(other.0, sum, toll);
+                let (bits, negated) = self.after(other.0, sum, overhead);
                 let bits = bits * (1.0 + 0.05 * rng.f32());
                 if bits < other.1 {
                     *other = (other.0, bits, Some(Parent { sum, negated }), level + 1);
@@ -65,8 +60,8 @@ impl Distances {
         tree
     }
 
-    fn after(&self, sum: usize, parent: usize, toll: f32) -> (f32, bool) {
+    fn after(&self, sum: usize, parent: usize, overhead: f32) -> (f32, bool) {
         let [plus, minus] = self.between[sum][parent];
-        (plus.min(minus) as f32 + toll * self.widths[parent] as f32, minus < plus)
+        (plus.min(minus) as f32 + overhead * self.widths[parent] as f32, minus < plus)
     }
 }

@@ -11,21 +11,26 @@ pub struct Bit {
     pub lit: Lit,
     /// Nothing else reads it, so the LUT that makes it may be changed.
     pub is_private: bool,
-    /// A LUT of three inputs reads it too, and could sit in the cell that feeds it into a chain.
-    pub has_guest: bool,
+    /// A LUT of three inputs reads it too, and could share the cell that feeds it into a chain as the carry-in.
+    pub is_free_carry_in: bool,
 }
 
 impl Bit {
     pub fn shared(lit: Lit) -> Self {
-        Self { lit, is_private: false, has_guest: false }
+        Self { lit, is_private: false, is_free_carry_in: false }
     }
 
     pub fn private(lit: Lit) -> Self {
         Self { is_private: true, ..Self::shared(lit) }
     }
 
+    /// The result of a new LUT. If that came out as a bare operand, the operand's chain cell may not be changed.
+    pub fn of_new_lut(logic: &Logic, lit: Lit) -> Self {
+        Self { is_private: logic[lit.net()].as_lut().is_some_and(|lut| logic.is_free(lut)), ..Self::shared(lit) }
+    }
+
     /// How many other bits its LUT could XOR in for nothing, in this stage.
-    pub fn room(self, logic: &Logic, stage: u32) -> usize {
+    pub fn spare_inputs(self, logic: &Logic, stage: u32) -> usize {
         if self.is_private && logic.time(self.lit).stage == stage { logic.room(self.lit) } else { 0 }
     }
 }
@@ -39,31 +44,31 @@ pub struct Adder {
 }
 
 impl Adder {
-    pub fn new([a, b, c]: [Lit; 3], sum: Lit, carry: Lit) -> Self {
+    fn new([a, b, c]: [Lit; 3], sum: Lit, carry: Lit) -> Self {
         Self { inputs: [a, b, c, Lit::ZERO], sum, carry }
     }
 
     /// A LUT for the sum and one for the carry.
-    pub fn in_two_luts(logic: &mut Logic, lits: [Lit; 3]) -> Self {
+    pub(crate) fn in_two_luts(logic: &mut Logic, lits: [Lit; 3]) -> Self {
         let sum = logic.lut(lits, |[a, b, c]| a ^ b ^ c);
         Self::new(lits, sum, logic.lut(lits, |[a, b, c]| majority(a, b, c)))
     }
 
-    /// A LUT for the carry alone, if the operands' own LUTs have the room and the time to form the sum. The carry's
+    /// A LUT for the carry alone, if the operands' own LUTs have the inputs and the time to form the sum. The carry's
     /// LUT reads the sum, which is therefore not private.
-    pub fn in_one_lut(logic: &mut Logic, mut bits: [Bit; 3], stage: u32) -> Option<Self> {
+    pub(crate) fn in_one_lut(logic: &mut Logic, mut bits: [Bit; 3], stage: u32) -> Option<Self> {
         let lits = bits.map(|bit| bit.lit);
         let wires = lits.iter().filter(|lit| !lit.is_constant()).count();
         if lits[0].net() == lits[1].net() || lits[..2].iter().any(|lit| lit.net() == lits[2].net()) {
             return None;
         }
-        bits.sort_by_key(|bit| (bit.room(logic, stage).min(wires - 1), logic.time(bit.lit)));
+        bits.sort_by_key(|bit| (bit.spare_inputs(logic, stage).min(wires - 1), logic.time(bit.lit)));
         let [u, v, w] = bits.map(|bit| bit.lit);
         let mark = logic.mark();
-        let (sum, carry) = if bits[2].room(logic, stage) >= wires - 1 {
+        let (sum, carry) = if bits[2].spare_inputs(logic, stage) >= wires - 1 {
             let sum = logic.widen(w, &[u, v], Table::bitxor);
             (sum, logic.lut([u, v, sum], |[u, v, sum]| majority(u, v, sum ^ u ^ v)))
-        } else if bits[1].room(logic, stage) > 0 {
+        } else if bits[1].spare_inputs(logic, stage) > 0 {
             let pair = logic.widen(v, &[u], Table::bitxor);
             let sum = logic.widen(w, &[pair], Table::bitxor);
             (sum, logic.lut([u, pair, sum], |[u, pair, sum]| majority(u, pair ^ u, sum ^ pair)))
@@ -78,7 +83,7 @@ impl Adder {
     }
 
     /// One cell of a chain. The carry goes on to the next cell, or has to be tapped.
-    pub fn in_chain(logic: &mut Logic, lits @ [a, b, carry]: [Lit; 3], stage: u32) -> Self {
+    pub(crate) fn in_chain(logic: &mut Logic, lits @ [a, b, carry]: [Lit; 3], stage: u32) -> Self {
         let (sum, carry) = logic.chain_adder(a, b, carry, stage);
         Self::new(lits, sum, carry)
     }

@@ -1,16 +1,28 @@
 //! One way to share adders among a group of sums, worked out before any logic is made.
+//!
+//! The `spanning` tree decides which sums start from another's total. Each weight that is left becomes `csd` digits,
+//! each digit puts a wire in one of the `slots`, and `cse` takes out the adders that several slots have in common.
 
-use dashu_int::ops::{BitTest, UnsignedAbs};
+mod csd;
+mod cse;
+mod scoring;
+mod slots;
+mod spanning;
+mod strategy;
+
 use fastrand::Rng;
 use itertools::{EitherOrBoth, Itertools};
 use nngen_netlist::{Lit, Logic, Net};
 use nngen_spec::Int;
+use nngen_target::AdderCosts;
 use rustc_hash::FxHashMap;
 
-use super::Sum;
-use super::share::{Taste, share};
-use super::slots::Slots;
-use super::tree::{Distances, Parent};
+use self::csd::{Recoded, recode};
+pub use self::slots::{Place, Row, Slots};
+pub use self::spanning::Distances;
+pub use self::strategy::Strategy;
+use crate::form::Sum;
+use crate::total::Parent;
 
 /// Wires are shared in batches of this many, which keeps the time linear.
 const BATCH: usize = 1024;
@@ -35,33 +47,23 @@ pub struct Plan {
     pub constants: Vec<Int>,
 }
 
-/// The choices behind a plan.
-#[derive(Clone, Copy, Debug)]
-pub struct Recipe {
-    pub taste: Taste,
-    /// How many parents deep a sum may be.
-    pub depth: usize,
-    pub toll: f32,
-    /// Picks among the shortest signed-digit forms of each weight.
-    pub recoding: u64,
-    pub seed: u64,
-}
-
 impl Plan {
-    pub fn new(logic: &Logic, sums: &[Sum], distances: Option<&Distances>, recipe: Recipe) -> Self {
-        let mut rng = Rng::with_seed(recipe.seed);
+    pub fn new(logic: &Logic, sums: &[Sum], distances: Option<&Distances>, strategy: Strategy) -> Self {
+        let mut rng = Rng::with_seed(strategy.seed);
         let tree = match distances {
-            Some(distances) if recipe.depth > 0 => distances.tree(recipe.depth, recipe.toll, &mut rng),
+            Some(distances) if strategy.tree_depth > 0 => {
+                distances.tree(strategy.tree_depth, strategy.parent_overhead, &mut rng)
+            }
             _ => (0..sums.len()).map(|sum| (sum, None)).collect(),
         };
         let mut constants = vec![Int::ZERO; sums.len()];
         let mut digits: Vec<(Source, u32, u32, bool)> = Vec::new();
-        let mut recoded: FxHashMap<Int, (Vec<(usize, bool)>, Int)> = FxHashMap::default();
+        let mut recoded: FxHashMap<Int, Recoded> = FxHashMap::default();
         for &(sum, parent) in &tree {
             let (terms, mut constant) = difference(sums, sum, parent);
             for (source, weight) in terms {
-                let (recoded, offset) =
-                    recoded.entry(weight).or_insert_with_key(|weight| recode(weight, recipe.recoding));
+                let Recoded { digits: recoded, offset } =
+                    recoded.entry(weight).or_insert_with_key(|weight| recode(weight, strategy.recoding));
                 digits.extend(recoded.iter().map(|&(column, negative)| (source, sum as u32, column as u32, negative)));
                 constant += &*offset;
             }
@@ -86,7 +88,7 @@ impl Plan {
                 }
                 wires.push((wire, source));
             }
-            share(&mut slots, recipe.taste, &mut rng);
+            cse::eliminate(&mut slots, strategy.scoring, &mut rng);
             (wires, slots)
         };
         let batches = sources.chunks(size).map(batch).collect();
@@ -94,20 +96,26 @@ impl Plan {
     }
 
     /// About how many cells the sums will take, less a constant.
-    pub fn cost(&self) -> f32 {
-        self.batches.iter().map(|(_, slots)| estimate(slots, self.tree.len())).sum()
+    pub fn cost(&self, costs: &AdderCosts) -> f32 {
+        self.batches.iter().map(|(_, slots)| estimate(slots, self.tree.len(), costs)).sum()
     }
 }
 
-fn estimate(slots: &Slots, sums: usize) -> f32 {
-    let column = |(at, bits): (usize, &Vec<Lit>)| bits.len() as f32 * if at == 0 { 1.3 } else { 1.2 };
+fn estimate(slots: &Slots, sums: usize, costs: &AdderCosts) -> f32 {
+    // No chain arrives in the lowest column, so its bits cost a little more.
+    let column =
+        |(at, bits): (usize, &Vec<Lit>)| bits.len() as f32 * costs.heap_bit * if at == 0 { 1.04 } else { 0.96 };
     let heaps: f32 = (0..sums).flat_map(|sum| slots.heap(sum).iter().enumerate().map(column)).sum();
-    let groups = slots.rows.chunk_by(|a, b| a.results[0].net() == b.results[0].net());
-    let rows = groups.map(|rows| match rows {
-        [row] if !row.rest.is_empty() => row.results.len() as f32 + if row.first[2].is_constant() { 0.0 } else { 0.4 },
-        _ => 1.0 + rows.iter().map(|row| if row.uses.len() == 1 { 0.75 } else { 1.0 }).sum::<f32>(),
+    let with_one_sum = slots.rows.chunk_by(|a, b| a.results[0].net() == b.results[0].net());
+    let rows = with_one_sum.map(|rows| match rows {
+        [row] if !row.rest.is_empty() => {
+            let carry_in = if row.first[2].is_constant() { 0.0 } else { costs.carry_in };
+            (row.rest.len() + 1) as f32 + costs.chain_ends + carry_in
+        }
+        // A carry that is used once brings its heap a spare input.
+        _ => costs.lut * (1.0 + rows.iter().map(|row| if row.uses.len() == 1 { 0.75 } else { 1.0 }).sum::<f32>()),
     });
-    heaps + rows.sum::<f32>() + 0.8 * slots.inverters() as f32
+    heaps + rows.sum::<f32>() + 0.8 * costs.inverter * slots.inverters() as f32
 }
 
 /// The terms and the constant of a sum, once its parent's total is one of its terms.
@@ -122,21 +130,4 @@ fn difference(sums: &[Sum], sum: usize, parent: Option<Parent>) -> (Vec<(Source,
     });
     let total = (0..base.width).map(|bit| (Source::Total { sum: parent.sum, bit }, &sign << bit));
     (terms.chain(total).collect(), &sums[sum].constant - &sign * &base.constant)
-}
-
-/// The fewest signed powers of two that add up to the weight, as columns and signs. A negative digit takes the
-/// inverted bit, and the second result makes up for that. The same odd part always gets the same digits.
-fn recode(weight: &Int, recoding: u64) -> (Vec<(usize, bool)>, Int) {
-    let mut digits = nngen_graph::signed_digits(weight);
-    let odd = weight.unsigned_abs() >> weight.trailing_zeros().unwrap_or(0);
-    let mut rng = Rng::with_seed(recoding ^ (0..16).map(|bit| u64::from(odd.bit(bit)) << bit).sum::<u64>());
-    for at in (1..digits.len()).rev() {
-        // 4 - 1 is 2 + 1, which needs no inverted bit.
-        let ((low, low_sign), (high, sign)) = (digits[at - 1], digits[at]);
-        if high == low + 2 && low_sign != sign && (recoding == 0 || rng.u8(..4) > 0) {
-            (digits[at - 1].1, digits[at].0) = (sign, high - 1);
-        }
-    }
-    let offset = digits.iter().filter(|digit| digit.1).map(|&(column, _)| Int::NEG_ONE << column).sum();
-    (digits, offset)
 }

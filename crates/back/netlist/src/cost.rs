@@ -1,6 +1,6 @@
 //! Prices a piece of logic just built, so that several ways to build it can be tried in turn.
 
-use nngen_netlist::{Lit, Logic, Mark, Net, Node};
+use crate::{Lit, Logic, Mark, Net, Node};
 
 /// A register on a net from before the mark is often shared with other readers.
 const SHARED_REGISTER: f32 = 0.5;
@@ -41,21 +41,21 @@ pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
     let mut reads = Reads { first, new: vec![None; logic.nets().len() - first], old: Vec::new() };
     results.iter().for_each(|lit| reads.add(lit.net(), end.stage + 1));
     let (mut cells, mut spare_registers) = (0.0, 0);
-    let (mut guests, mut starts) = (Vec::new(), Vec::new());
+    let (mut small_luts, mut starts) = (Vec::new(), Vec::new());
     for net in logic.nets().skip(first).rev() {
         let Some((earliest, latest)) = reads.new[net.index() - first] else { continue };
         let (node, stage) = (&logic[net], logic.time(net.lit()).stage);
         node.reads().iter().for_each(|&input| reads.add(input, stage));
         match node {
             Node::Lut(lut) => {
-                let is_seated =
+                let shares_cell =
                     lut.cell.is_some_and(|cell| cell.index() < first || reads.new[cell.index() - first].is_some());
-                cells += f32::from(u8::from(!is_seated)) - widens(logic, first, net);
+                cells += f32::from(u8::from(!shares_cell)) - widens(logic, first, net);
                 if logic.timing.is_clocked() {
                     spare_registers += latest - stage - u32::from(earliest > stage);
                 }
                 if lut.inputs.len() < 4 && logic.is_free(lut) {
-                    guests.extend(lut.inputs.iter().map(|&input| (input, net)));
+                    small_luts.extend(lut.inputs.iter().map(|&input| (input, net)));
                 }
             }
             Node::Carry(_) => {
@@ -65,7 +65,7 @@ pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
             _ => {}
         }
     }
-    let feeds = unhosted(&starts, guests).saturating_sub(spare_registers as usize / 2);
+    let feeds = idle_feeds(&starts, small_luts).saturating_sub(spare_registers as usize / 2);
     let waits = if logic.timing.is_clocked() { reads.old_registers(logic) } else { 0 };
     cells
         + (feeds as u32 + spare_registers) as f32
@@ -80,15 +80,15 @@ fn widens(logic: &Logic, first: usize, net: Net) -> f32 {
     f32::from(u8::from(origin.index() < first && logic[origin].as_lut().is_some_and(|lut| lut.cell.is_none())))
 }
 
-/// How many of the chains find no guest for the cell that feeds them.
-fn unhosted(starts: &[[Lit; 3]], mut guests: Vec<(Net, Net)>) -> usize {
-    guests.sort_unstable();
-    let mut seated = rustc_hash::FxHashSet::default();
-    let mut seat = |lit: &Lit| {
-        let readers = guests[guests.partition_point(|&(input, _)| input < lit.net())..].iter();
-        readers.take_while(|&&(input, _)| input == lit.net()).any(|&(_, guest)| seated.insert(guest))
+/// How many of the chains find no LUT that reads an operand, to share the cell that feeds it in.
+fn idle_feeds(starts: &[[Lit; 3]], mut small_luts: Vec<(Net, Net)>) -> usize {
+    small_luts.sort_unstable();
+    let mut taken = rustc_hash::FxHashSet::default();
+    let mut fill = |lit: &Lit| {
+        let readers = small_luts[small_luts.partition_point(|&(input, _)| input < lit.net())..].iter();
+        readers.take_while(|&&(input, _)| input == lit.net()).any(|&(_, lut)| taken.insert(lut))
     };
-    starts.iter().filter(|operands| !operands.iter().any(&mut seat)).count()
+    starts.iter().filter(|operands| !operands.iter().any(&mut fill)).count()
 }
 
 /// The stages in which nets are read.

@@ -121,6 +121,11 @@ impl Slots {
         &self.places[wire.index()]
     }
 
+    /// How many slots the wires are in.
+    pub fn fanout(&self, wires: [Net; 3]) -> usize {
+        wires.iter().map(|&wire| self.places(wire).len()).sum()
+    }
+
     /// Whether the wire is the next bit of a word: wherever the wire before it is, it is one column up.
     pub fn follows(&self, wire: Net) -> bool {
         let below = self.places[wire.index().saturating_sub(1)].iter().map(|place| place.slot() + 1);
@@ -180,7 +185,7 @@ impl Slots {
     /// How many inverters the row's chain needs that nothing else has needed yet.
     pub fn new_inverters(&self, row: &Row) -> usize {
         let lits = row.operands().map(|(_, lit)| lit).collect_vec();
-        self.dissenters(&lits).into_iter().filter(|&at| !self.has_inverter[lits[at].net().index()]).count()
+        self.cheapest_to_invert(&lits).into_iter().filter(|&at| !self.has_inverter[lits[at].net().index()]).count()
     }
 
     /// Puts the rows' results in place of their operands, and returns the new wires. Several rows are adders of the
@@ -209,13 +214,13 @@ impl Slots {
         sum.0..self.wires() as u32
     }
 
-    fn dissenters(&self, lits: &[Lit]) -> Vec<usize> {
-        self.polarity.dissenters(lits, |lit| if self.has_inverter[lit.net().index()] { 1 } else { 16 })
+    fn cheapest_to_invert(&self, lits: &[Lit]) -> Vec<usize> {
+        self.polarity.cheapest_to_invert(lits, |lit| if self.has_inverter[lit.net().index()] { 1 } else { 16 })
     }
 
     fn align(&mut self, row: &Row) {
         let mut lits = row.operands().map(|(_, lit)| lit).collect_vec();
-        for at in self.dissenters(&lits) {
+        for at in self.cheapest_to_invert(&lits) {
             self.inverters += usize::from(!std::mem::replace(&mut self.has_inverter[lits[at].net().index()], true));
             lits[at] = !lits[at];
         }
