@@ -32,7 +32,7 @@ impl Circuit {
                 inputs: lut.inputs.iter().map(|net| lit(net.lit())).collect(),
                 table: lut.table,
             },
-            Node::Carry(operands) => certificate::Node::Lut {
+            Node::Carry { inputs: operands, .. } => certificate::Node::Lut {
                 inputs: lits(operands),
                 table: majority(VARIABLES[0], VARIABLES[1], VARIABLES[2]),
             },

@@ -7,6 +7,7 @@ use nngen_design::{Block, Boundary, Effort, Options, Ports, Timing};
 use nngen_netlist::Simulator;
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec, Type};
+use nngen_target::Part;
 
 use crate::tuned::Circuit;
 
@@ -40,7 +41,7 @@ fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: 
         let outputs = simulator.step(wires);
         if let Some(row) = cycle.checked_sub(latency) {
             let wanted = (0..outputs.len()).map(|bit| expected[row][bit / 8] >> (bit % 8) & 1 == 1).collect_vec();
-            assert_eq!(outputs, wanted, "{label}, {:?}, row {row}:\n{}", options.timing, spec.to_toml());
+            assert_eq!(outputs, wanted, "{label}, {options:?}, row {row}:\n{}", spec.to_toml());
         }
     }
     circuit.block(&graph, &ports, Boundary::Handshake, options)
@@ -56,12 +57,17 @@ fn timing(seed: u64, spec: &Spec) -> Timing {
     }
 }
 
+/// Half for the iCE40, and the rest for each other family in turn.
+fn part(seed: u64) -> Part {
+    [Part::Lfe5u25f, Part::Gw1nr9, Part::Xc7a35t].get(seed as usize % 6).copied().unwrap_or_default()
+}
+
 #[test]
 fn random_specs_of_every_kind_match_the_reference() {
     for seed in 0..400 {
         let spec = nngen_spec::random::spec(seed);
         let effort = if seed % 4 == 0 { Effort::Normal } else { Effort::Low };
-        let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
+        let options = Options { timing: timing(seed, &spec), effort, part: part(seed), ..Options::default() };
         assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
     }
 }
@@ -88,7 +94,7 @@ fn random_layers_match_the_reference() {
         );
         let spec = nngen_spec::parse(&text, "layer.toml").unwrap();
         let effort = if seed % 7 == 0 { Effort::Normal } else { Effort::Low };
-        let options = Options { timing: timing(seed, &spec), effort, ..Options::default() };
+        let options = Options { timing: timing(seed, &spec), effort, part: part(seed), ..Options::default() };
         assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
     }
 }

@@ -7,6 +7,7 @@ use nngen_design::{self as design, Block, Boundary, Frame, Options, Ports};
 use nngen_graph::{Graph, Op};
 use nngen_netlist::{Labels, Net, Netlist, Schedule, Timing, pack, to_rtl};
 use nngen_spec::SignalId;
+use nngen_target::Vendor;
 
 use crate::effort::Budget;
 use crate::limit::{Error, check_cells};
@@ -46,13 +47,13 @@ impl Circuit {
                     return Ok(smallest);
                 }
                 Ok(min_by_key(smallest, build(goal, budget)?, |circuit| {
-                    (circuit.delay.max(goal.budget), circuit.cells())
+                    (circuit.delay.max(goal.budget), circuit.cells(Boundary::Handshake))
                 }))
             }
             design::Timing::Clock(_) => build(goal, budget),
             // Logic is fastest when it is built for stages a little shorter than it turns out to need.
             design::Timing::Latency(_) => {
-                let speed = |circuit: &Self| (circuit.delay, circuit.cells());
+                let speed = |circuit: &Self| (circuit.delay, circuit.cells(Boundary::Handshake));
                 let mut draft = progress::step(0.1, || build(unclocked.with_budget(SLOW / 2), Budget::LEAST))?;
                 for percent in TIGHTENING {
                     let timing = unclocked.with_budget(draft.delay / 100 * percent);
@@ -77,9 +78,14 @@ impl Circuit {
         Ok(Self { netlist: pack(&schedule), delay: schedule.delay(), limiting_loop, lowered })
     }
 
-    /// nextpnr spends a cell on the constant 1, and each stage has a valid bit.
-    fn cells(&self) -> usize {
-        self.netlist.cells_by_section.iter().sum::<usize>() + 1 + self.netlist.latency as usize
+    fn cells(&self, boundary: Boundary) -> usize {
+        // nextpnr makes its constants in LUTs, and only on an iCE40 do the frame's flip-flops take any.
+        let others = match self.netlist.vendor {
+            Vendor::Ice40 => 1 + Frame::cells(boundary, self.netlist.latency),
+            Vendor::Ecp5 => 2,
+            Vendor::Gowin | Vendor::Xilinx => 0,
+        };
+        self.netlist.cells_by_section.iter().sum::<usize>() + others
     }
 
     /// The nets of each input element that the circuit reads.
@@ -113,7 +119,7 @@ impl Circuit {
             sections: signals().map(section).collect(),
             prefix: Self::prefix(ports),
         };
-        let total = self.cells() - netlist.latency as usize + Frame::cells(boundary, netlist.latency);
+        let total = self.cells(boundary);
         let family = options.part.family().name;
         let module = to_rtl(netlist, labels, frame).described(format!(
             "Packed for the {family}: about {total} logic cells. For review, compile with --style readable."

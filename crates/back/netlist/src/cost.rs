@@ -4,6 +4,8 @@ use crate::{Lit, Logic, Mark, Net, Node};
 
 /// A register on a net from before the mark is often shared with other readers.
 const SHARED_REGISTER: f32 = 0.5;
+/// Where a flip-flop takes no LUT, it still takes room.
+const FLIP_FLOP: f32 = 0.3;
 /// A stage more for one result tends to cost registers for the others.
 const STAGE: f32 = 1.5;
 /// Between equal sizes, the faster wins.
@@ -36,7 +38,7 @@ pub fn cheapest<V: Clone, T>(
 
 /// About how many cells the results take beyond what existed at the mark.
 pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
-    let first = mark.next_net().index();
+    let (first, costs) = (mark.next_net().index(), &logic.timing.family.adders);
     let end = results.iter().map(|&lit| logic.time(lit)).max().unwrap_or_default();
     let mut reads = Reads { first, new: vec![None; logic.nets().len() - first], old: Vec::new() };
     results.iter().for_each(|lit| reads.add(lit.net(), end.stage + 1));
@@ -48,28 +50,36 @@ pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
         node.reads().iter().for_each(|&input| reads.add(input, stage));
         match node {
             Node::Lut(lut) => {
-                let shares_cell =
-                    lut.cell.is_some_and(|cell| cell.index() < first || reads.new[cell.index() - first].is_some());
-                cells += f32::from(u8::from(!shares_cell)) - widens(logic, first, net);
+                if logic.has_mux_chains() {
+                    lut.cell.into_iter().for_each(|cell| reads.add(cell, stage));
+                    cells += if logic.is_free(lut) { costs.lut * (1.0 - widens(logic, first, net)) } else { 0.0 };
+                } else {
+                    let is_built = |cell: Net| cell.index() < first || reads.new[cell.index() - first].is_some();
+                    cells += f32::from(u8::from(!lut.cell.is_some_and(is_built))) - widens(logic, first, net);
+                    if lut.inputs.len() < 4 && logic.is_free(lut) {
+                        small_luts.extend(lut.inputs.iter().map(|&input| (input, net)));
+                    }
+                }
                 if logic.timing.is_clocked() {
                     spare_registers += latest - stage - u32::from(earliest > stage);
                 }
-                if lut.inputs.len() < 4 && logic.is_free(lut) {
-                    small_luts.extend(lut.inputs.iter().map(|&input| (input, net)));
-                }
             }
-            Node::Carry(_) => {
+            &Node::Carry { inputs: [.., carry_in], absorbs } if logic.has_mux_chains() => {
+                cells += f32::from(u8::from(!absorbs)) + if logic.is_carry(carry_in) { 0.0 } else { costs.chain_ends };
+            }
+            Node::Carry { .. } => {
                 cells += 1.0;
                 starts.extend(logic.fed_operands(node));
             }
-            _ => {}
+            Node::Zero | Node::Input | Node::State { .. } => {}
         }
     }
     let feeds = idle_feeds(&starts, small_luts).saturating_sub(spare_registers as usize / 2);
+    let register = if logic.has_mux_chains() { FLIP_FLOP } else { 1.0 };
     let waits = if logic.timing.is_clocked() { reads.old_registers(logic) } else { 0 };
     cells
-        + (feeds as u32 + spare_registers) as f32
-        + SHARED_REGISTER * waits as f32
+        + (feeds as f32 + register * spare_registers as f32)
+        + register * SHARED_REGISTER * waits as f32
         + STAGE * end.stage as f32
         + PICOSECOND * end.delay as f32
 }

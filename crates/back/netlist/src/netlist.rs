@@ -1,20 +1,11 @@
 //! The finished circuit, cell by cell.
 
-use rustc_hash::FxHashMap;
+use arrayvec::ArrayVec;
+use nngen_target::Vendor;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Net;
 use crate::table::Table;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Wire {
-    Constant(bool),
-    /// A net, the way up that it is built, behind this many pipeline registers.
-    Net(Net, u32),
-    /// The carry-in of the chain that starts with this carry.
-    Feed(Net),
-    /// The input of the register that drives `Net` with the same fields.
-    Buffer(Net, u32),
-}
+use crate::{Function, Schedule, Wire};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
@@ -25,18 +16,19 @@ pub struct Cell {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A LUT that synthesis may wire as it likes.
-    Lut {
-        inputs: [Wire; 4],
-        table: Table,
-    },
-    /// A LUT in a cell of a chain. Inputs 1 and 2 are the carry's operands, and input 3 can be its carry-in.
+    /// A LUT off the chains.
+    Lut(Function),
+    /// A LUT in a cell of an iCE40's chain. Inputs 1 and 2 are the carry's operands, and input 3 can be its carry-in.
     ChainLut {
         inputs: [Wire; 4],
         table: Table,
     },
-    /// The majority of two operands and a carry-in.
+    /// The iCE40's carry: the majority of two operands and a carry-in.
     Carry([Wire; 3]),
+    /// A cell of any other family's chain. Its output is the carry.
+    Adder(Box<MuxAdder>),
+    /// The last carry of such a chain, as an ordinary wire.
+    Tap(Wire),
     Register(Wire),
     /// A register that is reset, and loads only when its stage holds a sample.
     State {
@@ -46,59 +38,124 @@ pub enum Kind {
     },
 }
 
+/// The sum is `propagate ^ carry_in`, and the carry `propagate ? carry_in : generate`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MuxAdder {
+    pub propagate: Function,
+    /// A constant, or one of the inputs of `propagate`, perhaps inverted.
+    pub generate: Function,
+    pub carry_in: Wire,
+    pub sum: Option<Wire>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Netlist {
+    pub vendor: Vendor,
     /// Each after those that it reads, registers aside.
     pub cells: Vec<Cell>,
+    /// For a cell whose LUT has a second output, the LUT that this makes. Each goes by its output.
+    pub partners: FxHashMap<Wire, Wire>,
     pub outputs: Vec<Wire>,
     pub latency: u32,
     /// The logic cells that each section takes: a LUT, a carry and a register can share one.
     pub cells_by_section: Vec<usize>,
 }
 
-/// Runs a netlist that is offered a sample on every cycle.
-pub struct Simulator<'a> {
-    netlist: &'a Netlist,
-    values: FxHashMap<Wire, bool>,
-    cycle: u32,
+/// Adders that each take the carry of the one before.
+pub(crate) struct Chain<'a> {
+    /// Each with its carry.
+    pub adders: Vec<(Wire, &'a MuxAdder)>,
+    pub tap: Option<Wire>,
+    /// Whether the tap takes the place after the last adder, as that place's sum.
+    pub is_tap_a_sum: bool,
 }
 
-impl<'a> Simulator<'a> {
-    /// The netlist just after reset.
-    pub fn new(netlist: &'a Netlist) -> Self {
-        let mut values = FxHashMap::from_iter([false, true].map(|value| (Wire::Constant(value), value)));
-        for cell in &netlist.cells {
-            match cell.kind {
-                Kind::Register(_) => values.insert(cell.output, true),
-                Kind::State { initial, .. } => values.insert(cell.output, initial),
-                _ => None,
-            };
+impl Cell {
+    pub fn reads(&self) -> ArrayVec<Wire, 6> {
+        match &self.kind {
+            Kind::Lut(function) => function.inputs.clone(),
+            Kind::ChainLut { inputs, .. } => inputs.iter().copied().collect(),
+            Kind::Carry(inputs) => inputs.iter().copied().collect(),
+            Kind::Adder(adder) => adder.propagate.inputs.iter().copied().chain([adder.carry_in]).collect(),
+            &(Kind::Tap(wire) | Kind::Register(wire) | Kind::State { next: wire, .. }) => [wire].into_iter().collect(),
         }
-        Self { netlist, values, cycle: 0 }
     }
 
-    /// The outputs during one cycle, which belong to the inputs of `latency` cycles ago.
-    pub fn step(&mut self, inputs: impl IntoIterator<Item = (Net, bool)>) -> Vec<bool> {
-        let values = &mut self.values;
-        values.extend(inputs.into_iter().map(|(net, value)| (Wire::Net(net, 0), value)));
-        for cell in &self.netlist.cells {
-            let row = |wires: &[Wire]| wires.iter().rev().fold(0u32, |row, wire| row << 1 | u32::from(values[wire]));
-            let value = match &cell.kind {
-                Kind::Lut { inputs, table } | Kind::ChainLut { inputs, table } => table >> row(inputs) & 1 == 1,
-                Kind::Carry(inputs) => row(inputs).count_ones() >= 2,
-                Kind::Register(_) | Kind::State { .. } => continue,
-            };
-            values.insert(cell.output, value);
+    pub fn drives(&self) -> impl Iterator<Item = Wire> + use<> {
+        [self.output].into_iter().chain(self.as_adder().and_then(|adder| adder.sum))
+    }
+
+    pub fn is_register(&self) -> bool {
+        matches!(self.kind, Kind::Register(_) | Kind::State { .. })
+    }
+
+    pub fn as_lut(&self) -> Option<&Function> {
+        if let Kind::Lut(function) = &self.kind { Some(function) } else { None }
+    }
+
+    pub fn as_adder(&self) -> Option<&MuxAdder> {
+        if let Kind::Adder(adder) = &self.kind { Some(adder) } else { None }
+    }
+}
+
+impl MuxAdder {
+    /// On the 7 series, the wire that brings `generate` past the LUT, whose second output must otherwise make it. A
+    /// chain's carry-in takes that pin of its first cell.
+    pub(crate) fn bypass(&self, is_link: bool) -> Option<Wire> {
+        self.generate.as_wire().filter(|_| is_link || matches!(self.carry_in, Wire::Constant(_)))
+    }
+}
+
+impl Netlist {
+    /// With no cells counted yet.
+    pub(crate) fn new(schedule: &Schedule, cells: Vec<Cell>) -> Self {
+        let (logic, latency) = (schedule.logic(), schedule.latency());
+        let sections = schedule.nets().map(|net| logic.section_of(net) as usize + 1).max().unwrap_or(0);
+        let outputs = logic.outputs().iter().map(|&lit| schedule.operand(lit, false, latency)).collect();
+        let (vendor, partners) = (logic.vendor(), FxHashMap::default());
+        Self { vendor, cells, partners, outputs, latency, cells_by_section: vec![0; sections] }
+    }
+
+    /// The chains of multiplexers, by their first carry.
+    pub(crate) fn chains(&self) -> FxHashMap<Wire, Chain<'_>> {
+        let carry_ins: FxHashSet<Wire> = self.cells.iter().filter_map(|cell| Some(cell.as_adder()?.carry_in)).collect();
+        let mut by_last: FxHashMap<Wire, Chain> = FxHashMap::default();
+        for cell in &self.cells {
+            if let Kind::Adder(adder) = &cell.kind {
+                let new = Chain { adders: Vec::new(), tap: None, is_tap_a_sum: false };
+                let mut chain = by_last.remove(&adder.carry_in).unwrap_or(new);
+                chain.adders.push((cell.output, adder));
+                by_last.insert(cell.output, chain);
+            } else if let Kind::Tap(carry) = cell.kind {
+                let chain = by_last.get_mut(&carry).expect("a tap ends a chain");
+                chain.tap = Some(cell.output);
+                chain.is_tap_a_sum = match self.vendor {
+                    // Half a CCU2C is free after an odd number. A carry-out on another's carry-in would join the two.
+                    Vendor::Ecp5 => chain.adders.len() % 2 == 1 || carry_ins.contains(&cell.output),
+                    Vendor::Ice40 | Vendor::Gowin => true,
+                    Vendor::Xilinx => false,
+                };
+            }
         }
-        let outputs = self.netlist.outputs.iter().map(|wire| values[wire]).collect();
-        let load = |cell: &Cell| match cell.kind {
-            Kind::Register(next) => Some((cell.output, values[&next])),
-            Kind::State { next, stage, .. } if stage <= self.cycle => Some((cell.output, values[&next])),
-            _ => None,
-        };
-        let loaded: Vec<_> = self.netlist.cells.iter().filter_map(load).collect();
-        values.extend(loaded);
-        self.cycle += 1;
-        outputs
+        by_last.into_values().map(|chain| (chain.adders[0].0, chain)).collect()
+    }
+
+    /// Counts the LUTs of a family with chains of multiplexers, as nextpnr packs them.
+    pub(crate) fn counted(mut self) -> Self {
+        let (chains, mut counts) = (self.chains(), self.cells_by_section.clone());
+        let partners: FxHashSet<&Wire> = self.partners.values().collect();
+        for cell in &self.cells {
+            let places = |chain: &Chain| chain.adders.len() + usize::from(chain.is_tap_a_sum);
+            counts[cell.section as usize] += match (chains.get(&cell.output).map(places), self.vendor) {
+                // nextpnr puts a CCU2C at each end of every chain.
+                (Some(places), Vendor::Ecp5) => places.next_multiple_of(2) + 4,
+                // It puts an ALU before every chain, and ALUs come in pairs.
+                (Some(places), Vendor::Gowin) => (1 + places).next_multiple_of(2),
+                (Some(places), Vendor::Ice40 | Vendor::Xilinx) => places,
+                (None, _) => usize::from(cell.as_lut().is_some() && !partners.contains(&cell.output)),
+            };
+        }
+        self.cells_by_section = counts;
+        self
     }
 }

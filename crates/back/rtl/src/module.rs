@@ -18,6 +18,7 @@ pub struct Module {
     pub keeps_hierarchy: bool,
     /// For a vendor's primitive, its parameters. It keeps its name, and its items are only a model for simulation.
     pub primitive: Option<Vec<(String, Expr)>>,
+    pub(crate) settings: Vec<Setting>,
     pub(crate) signals: Vec<Signal>,
     pub(crate) ports: Vec<SignalId>,
     pub(crate) memories: Vec<Memory>,
@@ -42,6 +43,15 @@ pub(crate) enum Role {
     Output,
     Wire,
     Register,
+    Parameter,
+}
+
+/// A primitive's parameter that is text.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Setting {
+    pub name: String,
+    pub default: &'static str,
+    pub value: &'static str,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +65,8 @@ pub(crate) enum Item {
         target: Expr,
         value: Expr,
     },
+    /// Drives a wire with whether the setting of this number has its default.
+    IsDefault(SignalId, usize),
     Clocked(Vec<Statement>),
     /// With an expression for each of the module's ports, in order.
     Instance {
@@ -126,8 +138,21 @@ impl Module {
         let (name, mut names) = (name.into(), Namer::default());
         [name.as_str(), "clk", "rst"].into_iter().for_each(|name| names.bar(name));
         let (description, signals, ports, memories, items) = Default::default();
-        let (keeps_hierarchy, primitive, clock, reset) = Default::default();
-        Self { name, description, keeps_hierarchy, primitive, signals, ports, memories, items, clock, reset, names }
+        let (keeps_hierarchy, primitive, settings, clock, reset) = Default::default();
+        Self {
+            name,
+            description,
+            keeps_hierarchy,
+            primitive,
+            settings,
+            signals,
+            ports,
+            memories,
+            items,
+            clock,
+            reset,
+            names,
+        }
     }
 
     pub fn described(self, description: impl Into<String>) -> Self {
@@ -203,6 +228,24 @@ impl Module {
         self.whole(id)
     }
 
+    /// A parameter of a primitive, for its model to read. It is 0 in an instance that does not give it. One model is
+    /// printed for all primitives of one name, so their items must not depend on the value.
+    pub fn parameter(&mut self, name: &str, value: Expr) -> Expr {
+        self.names.bar(name);
+        let id = self.signal(name.to_owned(), value.ty, Role::Parameter);
+        self.primitive.get_or_insert_default().push((name.to_owned(), value));
+        self.whole(id)
+    }
+
+    /// A parameter of a primitive that is text, and for its model, whether that is the vendor's default.
+    pub fn setting(&mut self, name: &str, default: &'static str, value: &'static str) -> Expr {
+        self.names.bar(name);
+        let is_default = self.declare_wire(&format!("{name}_is_{default}").to_lowercase(), 1);
+        self.items.push(Item::IsDefault(SignalId(self.signals.len() - 1), self.settings.len()));
+        self.settings.push(Setting { name: name.to_owned(), default, value });
+        is_default
+    }
+
     /// A port of exactly this name, which must be legal, and which no wire may have taken yet.
     #[track_caller]
     pub fn input(&mut self, name: &str, ty: impl Into<Type>) -> Expr {
@@ -262,6 +305,11 @@ impl Module {
     /// A one-bit wire or register whose name starts with an [unused prefix](Namer::unused_prefix).
     pub fn net(&mut self, name: String, is_register: bool) -> Expr {
         self.declare(name, Type::BIT, if is_register { Role::Register } else { Role::Wire }, None)
+    }
+
+    /// A wider wire that is named as for [`Self::net`].
+    pub fn bus(&mut self, name: String, width: usize) -> Expr {
+        self.declare(name, width.into(), Role::Wire, None)
     }
 
     /// A register that holds this value one cycle later. A constant needs none, and is given back.

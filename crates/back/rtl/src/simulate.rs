@@ -86,6 +86,11 @@ impl<'a> Simulator<'a> {
             self.memories.push((0..memory.depth).map(word).collect());
             self.is_block.push(memory.storage == Storage::Block);
         }
+        for (name, value) in module.primitive.iter().flatten() {
+            if let Some(at) = module.signals.iter().position(|signal| signal.name == *name) {
+                self.assign((module, scope), &module.whole(SignalId(at)), scope, value.clone());
+            }
+        }
         for item in &module.items {
             match item {
                 Item::Comment(_) | Item::Declare(_, None) | Item::Memory(_) => {}
@@ -93,6 +98,10 @@ impl<'a> Simulator<'a> {
                     self.assign((module, scope), &module.whole(*id), scope, value.clone())
                 }
                 Item::Assign { target, value } => self.assign((module, scope), target, scope, value.clone()),
+                &Item::IsDefault(id, at) => {
+                    let is_default = Expr::truth(module.settings[at].value == module.settings[at].default);
+                    self.assign((module, scope), &module.whole(id), scope, is_default);
+                }
                 Item::Clocked(statements) => self.processes.push((scope, statements)),
                 Item::Instance { module: inner, connections, .. } => {
                     self.connect((module, scope), inner, connections, signals)

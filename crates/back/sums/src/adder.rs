@@ -82,6 +82,19 @@ impl Adder {
         Some(Self::new(lits, sum, carry))
     }
 
+    /// A LUT for the carry, and a sum that is the XOR of two nets, for a chain to absorb. The first bit's LUT must
+    /// have a spare input.
+    pub(crate) fn with_narrow_sum(logic: &mut Logic, lits @ [widened, u, v]: [Lit; 3]) -> Self {
+        let pair = logic.widen(widened, &[u], Table::bitxor);
+        let sum = logic.lut([pair, v], |[pair, v]| pair ^ v);
+        Self::new(lits, sum, logic.lut([u, v, pair], |[u, v, pair]| majority(u, v, pair ^ u)))
+    }
+
+    /// One cell of a chain that absorbs the LUT of the second input, if it can.
+    pub(crate) fn absorbing(logic: &mut Logic, lits @ [a, b, carry]: [Lit; 3], stage: u32) -> Option<Self> {
+        logic.absorbing_adder(a, b, carry, stage).map(|(sum, carry)| Self::new(lits, sum, carry))
+    }
+
     /// One cell of a chain. The carry goes on to the next cell, or has to be tapped.
     pub(crate) fn in_chain(logic: &mut Logic, lits @ [a, b, carry]: [Lit; 3], stage: u32) -> Self {
         let (sum, carry) = logic.chain_adder(a, b, carry, stage);

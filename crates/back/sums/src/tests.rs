@@ -43,18 +43,17 @@ fn checked_cells(mut logic: Logic, inputs: &[Lit], sums: &[Sum], totals: &[Vec<L
 }
 
 #[test]
-fn a_compressor_tree_has_the_fewest_adders_and_little_more_than_a_cell_for_each() {
-    let heights = [3, 2, 2, 2, 2, 0];
-    for seed in 0..8 {
-        let (mut logic, inputs) = logic_with_inputs(Part::Hx8k, 11);
+fn a_compressor_tree_has_the_fewest_adders_in_every_family() {
+    for (part, seed) in [Part::Hx8k, Part::Lfe5u25f, Part::Gw1nr9, Part::Xc7a35t].into_iter().cartesian_product(0..4) {
+        let (mut logic, inputs) = logic_with_inputs(part, 11);
         let mut bits = inputs.iter().copied().map(Bit::shared);
-        let columns = heights.iter().map(|&height| bits.by_ref().take(height).collect()).collect();
-        let heap = Heap { columns, constant: vec![false; 6], unneeded: 0, chains: true, is_carry_save: false };
+        let columns = [5, 3, 3, 0, 0].iter().map(|&height| bits.by_ref().take(height).collect()).collect();
+        let heap = Heap { columns, constant: vec![false; 5], unneeded: 0, chains: true, is_carry_save: false };
         let total = compress(&mut logic, &heap, seed);
-        assert_eq!(total.steps.len(), 5);
-        let sums = [sum(&inputs, &[1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16])];
+        assert_eq!(total.steps.len(), 7, "six full adders and a half adder");
+        let sums = [sum(&inputs, &[1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 4])];
         let cells = checked_cells(logic, &inputs, &sums, &[total.bits]);
-        assert!((7..=9).contains(&cells), "seed {seed}: {cells} cells");
+        assert!(cells <= if part == Part::Xc7a35t { 6 } else { 14 }, "{part}, seed {seed}: {cells} cells");
     }
 }
 

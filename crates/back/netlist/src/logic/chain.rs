@@ -1,25 +1,33 @@
 //! Making carry chains, and the inverters that they need.
 
+use nngen_target::Vendor;
+
 use super::{Lit, Logic, Lut, Net, Node};
 use crate::Time;
 use crate::table::{VARIABLES, majority};
 
 impl Logic {
     pub fn is_carry(&self, lit: Lit) -> bool {
-        matches!(self[lit.net()], Node::Carry(_))
+        matches!(self[lit.net()], Node::Carry { .. })
     }
 
     /// The operands of a carry that starts a chain with three nets, and so needs a cell to feed one of them in.
     pub fn fed_operands(&self, node: &Node) -> Option<[Lit; 3]> {
         match *node {
-            Node::Carry(lits @ [.., carry]) if !carry.is_constant() && !self.is_carry(carry) => Some(lits),
+            Node::Carry { inputs: lits @ [.., carry], .. } if !carry.is_constant() && !self.is_carry(carry) => {
+                Some(lits)
+            }
             _ => None,
         }
     }
 
     /// The value as an ordinary net. If it is a carry, this ends its chain.
     pub fn tap(&mut self, lit: Lit) -> Lit {
-        self.lut_in(None, &[lit], |tables| tables[0])
+        let tap = self.lut_in(None, &[lit], |tables| tables[0]);
+        if self.has_mux_chains() {
+            self.polarity.tie(tap, lit);
+        }
+        tap
     }
 
     /// The majority of the three, in the chain of `carry` if that is a carry and its stage has time, or else in a new
@@ -28,7 +36,7 @@ impl Logic {
         if a.net() == b.net() {
             return if a == b { a } else { carry };
         }
-        match self.chain_cell([a, b, carry], stage) {
+        match self.chain_cell([a, b, carry], false, stage) {
             Ok(cell) => cell.lit(),
             Err(lits) => self.lut(lits, |[a, b, c]| majority(a, b, c)),
         }
@@ -36,13 +44,20 @@ impl Logic {
 
     /// The sum and the carry of a full adder in one cell of a chain, placed as for [`Logic::carry`].
     pub fn chain_adder(&mut self, a: Lit, b: Lit, carry: Lit, stage: u32) -> (Lit, Lit) {
-        match self.chain_cell([a, b, carry], stage) {
-            Ok(cell) => {
-                let Node::Carry(lits) = self[cell] else { unreachable!("a chain's cell is a carry") };
-                (self.lut_in(Some(cell), &lits, |t| t[0] ^ t[1] ^ t[2]), cell.lit())
-            }
+        match self.chain_cell([a, b, carry], false, stage) {
+            Ok(cell) => (self.chain_sum(cell), cell.lit()),
             Err(lits) => (self.lut(lits, |[a, b, c]| a ^ b ^ c), self.lut(lits, |[a, b, c]| majority(a, b, c))),
         }
+    }
+
+    /// The sum of a cell that has just been made.
+    pub(super) fn chain_sum(&mut self, cell: Net) -> Lit {
+        let inputs = self[cell].as_carry().expect("a chain's cell is a carry");
+        let sum = self.lut_in(Some(cell), &inputs, |t| t[0] ^ t[1] ^ t[2]);
+        if self.has_mux_chains() {
+            self.polarity.tie(sum, cell.lit());
+        }
+        sum
     }
 
     /// The first stage with time for a whole chain that takes these operands, two in each cell.
@@ -54,14 +69,23 @@ impl Logic {
         operands.iter().enumerate().map(end).max().unwrap_or(0)
     }
 
-    /// The literal, or its inverter if there is one, as an operand for the same chain as `others`.
-    pub fn agreeing(&self, lit: Lit, others: &[Lit]) -> Option<Lit> {
+    /// The literal, or its inverter if there is one, as an operand to add to `carry`, and to the `first` if it is the second.
+    pub fn as_operand(&self, lit: Lit, carry: Lit, first: Option<Lit>) -> Option<Lit> {
+        let others = match (self.vendor(), first) {
+            (Vendor::Ice40, Some(first)) => &[carry, first][..],
+            (Vendor::Ice40 | Vendor::Gowin | Vendor::Xilinx, None) => &[carry],
+            (Vendor::Ecp5, _) | (Vendor::Gowin | Vendor::Xilinx, Some(_)) => &[],
+        };
         let agrees = |lit: &Lit| others.iter().all(|&other| self.polarity.agree(*lit, other));
         Some(lit).filter(agrees).or_else(|| self.inverter(lit).filter(agrees))
     }
 
     /// Passes the fewest literals through inverters so that all can be operands of one chain, and ties them so.
+    /// A chain of multiplexers needs none of that, since its LUTs can invert.
     pub fn align(&mut self, lits: &mut [Lit]) {
+        if self.has_mux_chains() {
+            return;
+        }
         let price = |lit: Lit| match self.inverter(lit) {
             _ if self.is_carry(lit) => 1 << 20,
             Some(_) => 1,
@@ -73,6 +97,26 @@ impl Logic {
         let mut wires = lits.iter().filter(|lit| !lit.is_constant());
         if let Some(&first) = wires.next() {
             wires.for_each(|&lit| self.polarity.tie(first, lit));
+        }
+    }
+
+    /// Gives a cell's inputs the polarities that it needs. In a chain of multiplexers, only the first operand has to lie
+    /// like the carry, to reach the multiplexer past the LUT. Only a Gowin ALU has no other way.
+    fn orient(&mut self, lits: &mut [Lit; 3], may_swap: bool) {
+        match self.vendor() {
+            Vendor::Ice40 => self.align(lits),
+            Vendor::Ecp5 => {}
+            Vendor::Gowin | Vendor::Xilinx if lits.iter().any(|lit| lit.is_constant()) && !self.is_carry(lits[2]) => {}
+            Vendor::Gowin | Vendor::Xilinx if lits[0].is_constant() || lits[1].is_constant() => {}
+            vendor @ (Vendor::Gowin | Vendor::Xilinx) => {
+                if may_swap && !self.polarity.agree(lits[0], lits[2]) {
+                    lits.swap(0, 1);
+                }
+                if vendor == Vendor::Gowin && !self.polarity.agree(lits[0], lits[2]) {
+                    lits[0] = self.invert(lits[0]);
+                }
+                self.polarity.tie(lits[0], lits[2]);
+            }
         }
     }
 
@@ -89,14 +133,14 @@ impl Logic {
 
     /// A new carry, or the three as ordinary nets if they are not distinct. One net on both operands of a carry would
     /// stall nextpnr's router.
-    fn chain_cell(&mut self, mut lits: [Lit; 3], stage: u32) -> Result<Net, [Lit; 3]> {
+    pub(super) fn chain_cell(&mut self, mut lits: [Lit; 3], absorbs: bool, stage: u32) -> Result<Net, [Lit; 3]> {
         let repeats = |[a, b, c]: [Lit; 3]| a.net() == b.net() || a.net() == c.net() || b.net() == c.net();
         if !repeats(lits) {
-            self.align(&mut lits);
-            let has_time = self.ready(&Node::Carry(lits)).stage == self.time(lits[2]).stage;
+            self.orient(&mut lits, !absorbs);
+            let has_time = self.ready(&Node::Carry { inputs: lits, absorbs }).stage == self.time(lits[2]).stage;
             if self.is_carry(lits[2]) && !has_time {
                 lits[2] = self.tap(lits[2]);
-                self.align(&mut lits);
+                self.orient(&mut lits, !absorbs);
             }
         }
         if repeats(lits) {
@@ -105,12 +149,12 @@ impl Logic {
         // A constant is best as the carry-in of a new chain, which then needs no cell to feed it.
         let is_link = self.is_carry(lits[2]);
         lits[..if is_link { 2 } else { 3 }].sort_by_key(|lit| lit.is_constant());
-        let node = Node::Carry(lits);
+        let node = Node::Carry { inputs: lits, absorbs };
         let earliest =
             Time { stage: if is_link { 0 } else { stage }, delay: self.delay(self.timing, lits[0].net(), &node) };
         let time = self.ready(&node).max(earliest);
         let cell = self.add(node, time);
-        self.polarity.tie(cell.lit(), lits[0]);
+        self.polarity.tie(cell.lit(), if lits[2].is_constant() { lits[0] } else { lits[2] });
         Ok(cell)
     }
 }

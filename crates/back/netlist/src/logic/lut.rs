@@ -51,7 +51,8 @@ impl Logic {
 
     /// How many more inputs the LUT that drives the literal could take; none if no LUT does.
     pub fn room(&self, lit: Lit) -> usize {
-        self[lit.net()].as_lut().map_or(0, |lut| self.spare_pins(&lut.inputs, lut.cell).unwrap_or(0))
+        let lut = self[lit.net()].as_lut().filter(|lut| self.can_change(lut));
+        lut.map_or(0, |lut| self.spare_pins(&lut.inputs, lut.cell).unwrap_or(0))
     }
 
     /// Combines the literal with each of the others in the spare inputs of its own LUT, which must have
@@ -86,6 +87,11 @@ impl Logic {
         lut.cell.is_none() && self.carry_input(lut).is_none()
     }
 
+    /// Whether the LUT is a real one. After a chain of multiplexers, it stands for a fixed XOR.
+    pub(super) fn can_change(&self, lut: &Lut) -> bool {
+        !self.has_mux_chains() || self.is_free(lut)
+    }
+
     /// The carry that the LUT reads.
     pub fn carry_input(&self, lut: &Lut) -> Option<Net> {
         lut.inputs.iter().copied().find(|net| self.is_carry(net.lit()))
@@ -94,7 +100,7 @@ impl Logic {
     /// The pins left for a LUT with these inputs, or `None` if they do not fit. A carry in the same cell takes a pin
     /// for each operand, and one for a carry-in that is not constant.
     pub(super) fn spare_pins(&self, inputs: &[Net], cell: Option<Net>) -> Option<usize> {
-        let Some(Node::Carry(operands)) = cell.map(|cell| &self[cell]) else { return Some(4 - inputs.len()) };
+        let Some(operands) = cell.and_then(|cell| self[cell].as_carry()) else { return Some(4 - inputs.len()) };
         let others = inputs.iter().filter(|&&net| operands.iter().all(|operand| operand.net() != net)).count();
         (1 + usize::from(operands[2].is_constant())).checked_sub(others)
     }

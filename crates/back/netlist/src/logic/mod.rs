@@ -2,12 +2,14 @@
 //!
 //! Nodes are only added, each after what it reads. Those that nothing reads in the end cost no cell.
 
+mod absorb;
 mod chain;
 mod lut;
 mod merge;
 mod net;
 mod polarity;
 
+use nngen_target::Vendor;
 use rustc_hash::FxHashMap;
 
 pub use net::{Lit, Lut, Net, Node};
@@ -69,6 +71,19 @@ impl Logic {
         logic
     }
 
+    pub fn vendor(&self) -> Vendor {
+        self.timing.family.vendor
+    }
+
+    /// Whether a chain's carry is a multiplexer after the cell's LUT, and its sum a fixed XOR. On the iCE40, the carry
+    /// is beside the LUT, which makes the sum and may do more.
+    pub fn has_mux_chains(&self) -> bool {
+        match self.vendor() {
+            Vendor::Ice40 => false,
+            Vendor::Ecp5 | Vendor::Gowin | Vendor::Xilinx => true,
+        }
+    }
+
     pub fn nets(&self) -> impl DoubleEndedIterator<Item = Net> + ExactSizeIterator + use<> {
         (0..self.nodes.len() as u32).map(Net)
     }
@@ -127,6 +142,7 @@ impl Logic {
         while let Some(net) = pending.pop() {
             if !std::mem::replace(&mut live[net.index()], true) {
                 pending.extend(self[net].reads());
+                pending.extend(self[net].as_lut().and_then(|lut| lut.cell).filter(|_| self.has_mux_chains()));
             }
         }
         live
@@ -135,10 +151,12 @@ impl Logic {
     /// The delay to a node from one of the nets that it reads.
     pub fn delay(&self, timing: Timing, from: Net, to: &Node) -> u32 {
         match (&self[from], to) {
-            (Node::Carry(_), Node::Carry(_)) => timing.link(),
-            (Node::Carry(_), _) => 0,
-            (_, Node::Carry(_)) if self.fed_operands(to).is_some() => timing.feed(),
-            (_, Node::Carry(_)) => timing.operand(),
+            (Node::Carry { .. }, Node::Carry { .. }) => timing.link(),
+            (Node::Carry { .. }, _) => 0,
+            (_, Node::Carry { .. }) if to.absorbed() == Some(from) => timing.operand() - timing.lut(),
+            (_, Node::Lut(Lut { cell: Some(cell), .. })) if self[*cell].absorbed() == Some(from) => 0,
+            (_, Node::Carry { .. }) if self.fed_operands(to).is_some() => timing.feed(),
+            (_, Node::Carry { .. }) => timing.operand(),
             // Any of the three may come to be the one that reaches the LUT by way of the feed.
             (_, Node::Lut(Lut { cell: Some(cell), .. }))
                 if self.fed_operands(&self[*cell]).is_some_and(|lits| lits.iter().any(|lit| lit.net() == from)) =>

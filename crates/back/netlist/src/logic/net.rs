@@ -73,7 +73,11 @@ pub enum Node {
     Lut(Lut),
     /// The majority of two operands and a carry-in. Only the next cell of the chain can read it: as its own
     /// carry-in, and in one LUT.
-    Carry([Lit; 3]),
+    Carry {
+        inputs: [Lit; 3],
+        /// Whether the cell also does the work of the second operand's LUT.
+        absorbs: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -93,8 +97,17 @@ impl Node {
             Node::Zero | Node::Input => ArrayVec::new(),
             Node::State { next, .. } => nets(&[*next]),
             Node::Lut(lut) => lut.inputs.clone(),
-            Node::Carry(operands) => nets(operands),
+            Node::Carry { inputs, .. } => nets(inputs),
         }
+    }
+
+    pub fn as_carry(&self) -> Option<[Lit; 3]> {
+        if let Node::Carry { inputs, .. } = self { Some(*inputs) } else { None }
+    }
+
+    /// The net whose LUT this cell absorbs.
+    pub fn absorbed(&self) -> Option<Net> {
+        if let Node::Carry { inputs, absorbs: true } = self { Some(inputs[1].net()) } else { None }
     }
 
     pub fn as_lut(&self) -> Option<&Lut> {

@@ -1,6 +1,18 @@
 //! Turns scheduled logic into a family's cells.
 
 mod ice40;
+mod lut6;
+mod mux_chain;
 mod usage;
 
-pub use self::ice40::pack;
+use nngen_target::Vendor;
+
+use crate::{Netlist, Schedule};
+
+pub fn pack(schedule: &Schedule) -> Netlist {
+    match schedule.logic().vendor() {
+        Vendor::Ice40 => ice40::pack(schedule),
+        Vendor::Ecp5 | Vendor::Gowin => mux_chain::pack(schedule).counted(),
+        Vendor::Xilinx => lut6::pack(mux_chain::pack(schedule)).counted(),
+    }
+}

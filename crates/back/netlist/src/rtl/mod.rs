@@ -1,15 +1,22 @@
 //! A netlist as RTL that Yosys and nextpnr turn into exactly its cells.
 
-mod cells;
+mod ecp5;
 mod expression;
+mod gowin;
+mod ice40;
+mod primitives;
+#[cfg(test)]
+mod tests;
+mod wiring;
+mod xilinx;
 
 use itertools::Itertools;
 use nngen_design::Frame;
 use nngen_rtl::{Expr, Module, when};
-use rustc_hash::FxHashMap;
+use nngen_target::Vendor;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::cells::Cells;
-use self::expression::expression;
+use self::wiring::{Wiring, name};
 use crate::{Cell, Kind, Net, Netlist, Wire};
 
 /// What the netlist's parts are called outside it.
@@ -28,52 +35,56 @@ pub fn to_rtl(netlist: &Netlist, labels: Labels, frame: Frame) -> Module {
     let mut wires: FxHashMap<Wire, Expr> =
         labels.inputs.into_iter().map(|(net, bit)| (Wire::Net(net, 0), bit)).collect();
     wires.extend([false, true].map(|value| (Wire::Constant(value), Expr::truth(value))));
-    let is_register = |cell: &Cell| matches!(cell.kind, Kind::Register(_) | Kind::State { .. });
+    let chains = netlist.chains();
+    let inner_carries = chains.values().flat_map(|chain| chain.adders.iter().step_by(2).map(|&(carry, _)| carry));
+    let inner_carries: FxHashSet<Wire> = inner_carries.collect();
     if !netlist.cells.is_empty() {
         module.comment("One net for each LUT, carry and flip-flop.");
     }
-    for cell in netlist.cells.iter().sorted_by_key(|cell| is_register(cell)) {
-        wires.insert(cell.output, module.net(name(&labels.prefix, cell.output), is_register(cell)));
-    }
-
-    let mut modules = Cells::new();
-    let read = |wire: &Wire| wires[wire].clone();
-    for (section, cells) in &netlist.cells.iter().sorted_by_key(|cell| cell.section).chunk_by(|cell| cell.section) {
-        module.comment(&labels.sections[section as usize]);
-        let mut loads = Vec::new();
-        for cell in cells {
-            let output = read(&cell.output);
-            let (kind, inputs) = match &cell.kind {
-                Kind::Lut { inputs, table } => (&modules.cut, vec![expression(*table, &inputs.each_ref().map(read))]),
-                Kind::ChainLut { inputs, table } => (modules.chain_lut(*table), inputs.iter().map(read).collect()),
-                Kind::Carry(inputs) => (&modules.carry, inputs.iter().map(read).collect()),
-                Kind::Register(next) => {
-                    loads.push(output.load(read(next)));
-                    continue;
-                }
-                Kind::State { next, initial, stage } => {
-                    let cleared = when(module.reset(), [output.load(*initial)]);
-                    loads.push(cleared.or_when(&valid[*stage as usize], [output.load(read(next))]));
-                    continue;
-                }
-            };
-            module.cell(format!("{}_i", module.name_of(&output)), kind, [output].into_iter().chain(inputs).collect());
+    for cell in netlist.cells.iter().sorted_by_key(|cell| cell.is_register()) {
+        // The carry between the halves of a CCU2C has no pin.
+        let has_pin = |wire: &Wire| netlist.vendor != Vendor::Ecp5 || !inner_carries.contains(wire);
+        for wire in cell.drives().filter(has_pin) {
+            wires.insert(wire, module.net(name(&labels.prefix, wire), cell.is_register()));
         }
-        module.clocked(loads);
     }
 
-    module.comment("The outputs.");
+    let mut wiring = Wiring { module, wires, prefix: labels.prefix, primitives: FxHashMap::default() };
+    let (mut ice40, xilinx) = (ice40::Cells::new(), xilinx::Cells::new(netlist));
+    for (section, cells) in &netlist.cells.iter().sorted_by_key(|cell| cell.section).chunk_by(|cell| cell.section) {
+        let (wiring, mut loads) = (&mut wiring, Vec::new());
+        wiring.module.comment(&labels.sections[section as usize]);
+        for &Cell { output, ref kind, .. } in cells {
+            match kind {
+                Kind::Lut(function) => match netlist.vendor {
+                    Vendor::Ice40 => ice40.lut(wiring, output, function),
+                    Vendor::Ecp5 => ecp5::lut(wiring, output, function),
+                    Vendor::Gowin => gowin::lut(wiring, output, function),
+                    Vendor::Xilinx => xilinx.lut(wiring, output, function),
+                },
+                &Kind::ChainLut { inputs, table } => ice40.chain_lut(wiring, output, inputs, table),
+                &Kind::Carry(inputs) => ice40.carry(wiring, output, inputs),
+                // A whole chain comes with its first adder.
+                Kind::Adder(_) | Kind::Tap(_) => {
+                    chains.get(&output).into_iter().for_each(|chain| match netlist.vendor {
+                        Vendor::Ice40 => unreachable!("an iCE40 has no chains of multiplexers"),
+                        Vendor::Ecp5 => ecp5::chain(wiring, chain),
+                        Vendor::Gowin => gowin::chain(wiring, chain),
+                        Vendor::Xilinx => xilinx.chain(wiring, chain),
+                    })
+                }
+                &Kind::Register(next) => loads.push(wiring.read(output).load(wiring.read(next))),
+                &Kind::State { next, initial, stage } => {
+                    let cleared = when(wiring.module.reset(), [wiring.read(output).load(initial)]);
+                    loads.push(cleared.or_when(&valid[stage as usize], [wiring.read(output).load(wiring.read(next))]));
+                }
+            }
+        }
+        wiring.module.clocked(loads);
+    }
+
+    wiring.module.comment("The outputs.");
     let bits = outputs.iter().flat_map(|port| (0..port.width()).map(|bit| port.bit(bit)));
-    bits.zip(&netlist.outputs).for_each(|(bit, wire)| module.assign(&bit, read(wire)));
-    module
-}
-
-fn name(prefix: &str, wire: Wire) -> String {
-    match wire {
-        Wire::Constant(_) => unreachable!("no cell drives a constant"),
-        Wire::Net(net, 0) => format!("{prefix}{}", net.0),
-        Wire::Net(net, depth) => format!("{prefix}{}_q{depth}", net.0),
-        Wire::Buffer(net, depth) => format!("{prefix}{}_d{depth}", net.0),
-        Wire::Feed(net) => format!("{prefix}{}_in", net.0),
-    }
+    bits.zip(&netlist.outputs).for_each(|(bit, &wire)| wiring.module.assign(&bit, wiring.read(wire)));
+    wiring.module
 }

@@ -2,6 +2,7 @@
 
 mod closure;
 mod retime;
+mod wires;
 
 use itertools::Itertools;
 
@@ -28,7 +29,7 @@ impl<'a> Schedule<'a> {
             let cell = logic[net].as_lut().and_then(|lut| lut.cell);
             for input in logic[net].reads().into_iter().chain(cell) {
                 reads[net.index()].push(input.index());
-                if logic.is_carry(input.lit()) {
+                if logic.is_carry(input.lit()) || logic[net].absorbed() == Some(input) {
                     reads[input.index()].push(net.index());
                 }
             }
@@ -82,7 +83,11 @@ impl<'a> Schedule<'a> {
 
     /// The nets that are needed, each after those that it reads.
     pub fn nets(&self) -> impl DoubleEndedIterator<Item = Net> + use<'_> {
-        self.logic.nets().filter(|net| self.unit_of[net.index()] != usize::MAX)
+        self.logic.nets().filter(|net| self.is_live(*net))
+    }
+
+    pub(crate) fn is_live(&self, net: Net) -> bool {
+        self.unit_of.get(net.index()).is_some_and(|&unit| unit != usize::MAX)
     }
 
     pub fn stage(&self, net: Net) -> u32 {

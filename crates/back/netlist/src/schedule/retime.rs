@@ -57,7 +57,7 @@ impl Schedule<'_> {
             // A long stride stops short of the readers that stay, and so lengthens no path.
             units_in(stage..=stage + if stride == 1 { 0 } else { stride })
                 .for_each(|reader| closure.require(unit, reader));
-            if matches!(node, Node::Carry(_)) {
+            if matches!(node, Node::Carry { .. }) {
                 continue;
             }
             let stages = || readers.iter().map(|&reader| self.stage(reader));

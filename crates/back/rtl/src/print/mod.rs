@@ -5,6 +5,8 @@ mod layout;
 mod verilog;
 mod vhdl;
 
+use itertools::Itertools;
+
 use self::hierarchy::Hierarchy;
 use crate::{Language, Module};
 
@@ -22,7 +24,8 @@ impl Language {
     /// A file of models for the primitives below the module, if it has any, to be read before its own.
     pub fn print_models(self, top: &Module, banner: &str) -> Option<String> {
         let hierarchy = Hierarchy::of(top);
-        let mut modules = hierarchy.modules().filter(|module| module.primitive.is_some()).peekable();
+        let primitives = hierarchy.modules().filter(|module| module.primitive.is_some());
+        let mut modules = primitives.unique_by(|module| &module.name).peekable();
         modules.peek()?;
         Some(match self {
             Language::Verilog => verilog::file(&hierarchy, modules, banner),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 use nngen_netlist::{Lit, Logic};
+use nngen_target::Vendor;
 
 use super::pool::{Operands, Pool};
 use crate::adder::{Adder, Bit};
@@ -11,6 +12,8 @@ use crate::total::Step;
 
 /// How many of the arriving chains are tried for each adder, so that a tall column takes linear time.
 const CHAINS_TRIED: usize = 4;
+/// How many LUTs each of those tries to absorb.
+const LUTS_TRIED: usize = 4;
 
 pub struct Column<'a> {
     pub logic: &'a mut Logic,
@@ -34,6 +37,10 @@ pub struct Column<'a> {
 pub enum Move {
     /// An adder in the next cell of an arriving chain.
     ExtendChain(Operands),
+    /// The same, in a cell that absorbs the LUT of one operand.
+    AbsorbLut,
+    /// Two adders: the next cell of an arriving chain absorbs the sum of the other.
+    AbsorbAdder,
     /// No adder: the earliest arriving carry becomes an ordinary bit.
     EndChain,
     /// An adder in the first cell of a chain. Unless `at_any_price`, its carry-in must take no cell.
@@ -76,6 +83,17 @@ impl Column<'_> {
         self.arriving.drain(..surplus).collect_vec().into_iter().for_each(|carry| self.end_chain(carry));
     }
 
+    /// Sets bits aside as the carry-ins of new chains, which from then on count as arriving. The constant is best.
+    pub fn open_chains(&mut self, count: usize) {
+        for _ in 0..count {
+            let earliest = self.pool.earliest().next();
+            let Some(bit) = self.constant.take().or_else(|| earliest.inspect(|&bit| self.pool.remove(bit))) else {
+                return;
+            };
+            self.arriving.push(bit.lit);
+        }
+    }
+
     pub fn end_chains(&mut self) {
         std::mem::take(&mut self.arriving).into_iter().for_each(|carry| self.end_chain(carry));
     }
@@ -100,6 +118,8 @@ impl Column<'_> {
     fn make(&mut self, next: Move) -> bool {
         let made = match next {
             Move::ExtendChain(operands) => self.extend_chain(operands),
+            Move::AbsorbLut => self.absorb_lut(),
+            Move::AbsorbAdder => self.absorb_adder(),
             Move::EndChain => self.arriving.pop().map(|carry| self.end_chain(carry)),
             Move::StartChain { at_any_price } => self.start_chain(at_any_price),
             Move::OneLut => self.one_lut(),
@@ -115,6 +135,64 @@ impl Column<'_> {
         let carry = self.arriving.remove(at);
         self.chain_adder([a, b, carry], &bits);
         Some(())
+    }
+
+    fn absorb_lut(&mut self) -> Option<()> {
+        let can_move = |bit: &Bit| self.logic[bit.lit.net()].as_lut().is_some_and(|lut| self.logic.is_free(lut));
+        let luts = self.pool.private().filter(can_move).take(LUTS_TRIED).collect_vec();
+        let chains = (0..self.arriving.len()).rev().take(CHAINS_TRIED);
+        chains.cartesian_product(luts).find_map(|(at, absorbed)| {
+            let (first, bit) = self.first_operand(self.arriving[at], &[absorbed])?;
+            let adder = self.absorbing([first, absorbed.lit, self.arriving[at]])?;
+            self.arriving.remove(at);
+            self.record(&[bit, absorbed], adder, Bit::shared(adder.sum));
+            Some(())
+        })
+    }
+
+    fn absorb_adder(&mut self) -> Option<()> {
+        let &carry = self.arriving.last()?;
+        // A LUT of six inputs absorbs any sum. Others have room for two inputs, so a spare one must take the third.
+        let is_wide = self.logic.vendor() == Vendor::Xilinx;
+        let widened = if is_wide { None } else { Some(self.pool.fewest_spares()?) };
+        let (first, bit) = self.first_operand(carry, widened.as_slice())?;
+        let others = if is_wide { self.pool.by_time() } else { self.pool.in_time(self.logic).take(4).collect() };
+        let others = others.into_iter().filter(|&other| other != bit && Some(other) != widened);
+        let bits: [Bit; 3] = widened.into_iter().chain(others).next_array()?;
+        let (mark, lits) = (self.logic.mark(), bits.map(|bit| bit.lit));
+        let inner =
+            if is_wide { Adder::in_two_luts(self.logic, lits) } else { Adder::with_narrow_sum(self.logic, lits) };
+        let is_in_time = self.logic.time(inner.carry).stage <= self.stage;
+        let Some(outer) = is_in_time.then(|| self.absorbing([first, inner.sum, carry])).flatten() else {
+            self.logic.rewind(mark);
+            return None;
+        };
+        self.arriving.pop();
+        self.record(&bits, inner, Bit::shared(inner.sum));
+        // The inner carry is the second output of the cell's LUT, so absorbing it elsewhere would save nothing.
+        if let Some(shared) = self.above[0].last_mut().filter(|bit| is_wide && bit.lit == inner.carry) {
+            shared.is_private = !carry.is_constant() && !self.logic.is_carry(carry);
+        }
+        self.record(&[bit, Bit::shared(inner.sum)], outer, Bit::shared(outer.sum));
+        Some(())
+    }
+
+    /// A bit besides those `taken` for a chain's cell to add to `carry` as it is, and the wire to take it from.
+    fn first_operand(&self, carry: Lit, taken: &[Bit]) -> Option<(Lit, Bit)> {
+        let mut bits =
+            self.pool.in_time(self.logic).take(16).filter(|bit| !taken.contains(bit) && !bit.lit.is_constant());
+        bits.find_map(|bit| Some((self.logic.as_operand(bit.lit, carry, None)?, bit)))
+    }
+
+    /// A cell that absorbs the LUT of its second input, if this stage has time for it.
+    fn absorbing(&mut self, inputs: [Lit; 3]) -> Option<Adder> {
+        let mark = self.logic.mark();
+        let adder = Adder::absorbing(self.logic, inputs, self.stage)?;
+        if self.logic.time(adder.carry).stage > self.stage {
+            self.logic.rewind(mark);
+            return None;
+        }
+        Some(adder)
     }
 
     fn start_chain(&mut self, at_any_price: bool) -> Option<()> {
@@ -141,7 +219,7 @@ impl Column<'_> {
 
     fn end_chain(&mut self, carry: Lit) {
         let end = self.logic.tap(carry);
-        self.pool.push(self.logic, Bit::private(end));
+        self.pool.push(self.logic, Bit { is_private: end != carry, ..Bit::shared(end) });
     }
 
     fn one_lut(&mut self) -> Option<()> {

@@ -2,13 +2,15 @@
 //!
 //! A full adder takes three bits of a column, leaves their sum there, and puts their carry in the next. The number of
 //! adders is therefore fixed, and what matters is the cells that each takes. A `column` can make an adder in several
-//! ways, from the bits in its `pool`, and the family's rules (`ice40`) choose among those.
+//! ways, from the bits in its `pool`, and the family's `rules` choose among those.
 
 mod column;
 mod heap;
 mod ice40;
+mod mux_chain;
 mod parity;
 mod pool;
+mod rules;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -17,13 +19,14 @@ use nngen_netlist::{Lit, Logic};
 use self::column::Column;
 pub use self::heap::Heap;
 use self::pool::Pool;
+use self::rules::Rules;
 use crate::adder::Bit;
 use crate::total::{Step, Total};
 
 /// Seed 0 makes the choices that are best on average; the others vary them.
 pub fn compress(logic: &mut Logic, heap: &Heap, seed: u64) -> Total {
     let (mut heap, mut rng) = (heap.clone(), Rng::with_seed(seed));
-    let rules = ice40::Rules::new(logic.timing, (seed != 0).then_some(&mut rng));
+    let rules = Rules::new(logic, (seed != 0).then_some(&mut rng));
     if seed != 0 {
         heap.columns.iter_mut().for_each(|column| rng.shuffle(column));
     }
@@ -36,7 +39,7 @@ struct Compressor<'a> {
     logic: &'a mut Logic,
     heap: Heap,
     steps: Vec<Step>,
-    rules: ice40::Rules,
+    rules: Rules,
     rng: Rng,
     stage: u32,
 }

@@ -87,6 +87,22 @@ impl Pool {
         self.free_carry_ins.iter().rev().take(3).copied()
     }
 
+    /// The first bits of each queue whose LUTs nothing else reads, those that waste the fewest spare inputs first.
+    pub fn private(&self) -> impl Iterator<Item = Bit> {
+        (0..3).flat_map(|spares| self.queue(spares)).filter(|bit| bit.is_private)
+    }
+
+    /// The first bits of each queue, earliest first.
+    pub fn by_time(&self) -> ArrayVec<Bit, { 3 * REACH }> {
+        let queues = self.queues.iter().map(|queue| queue.iter().take(REACH));
+        queues.kmerge_by(|a, b| a.0 < b.0).map(|&(_, bit)| bit).collect()
+    }
+
+    /// The earliest bit with as few spare inputs as any that has some.
+    pub fn fewest_spares(&self) -> Option<Bit> {
+        self.queue(1).chain(self.queue(2)).next()
+    }
+
     pub fn most_spares(&self) -> Option<Bit> {
         self.queue(2).chain(self.queue(1)).next()
     }
@@ -129,15 +145,15 @@ impl Pool {
         if choice == Operands::Earliest {
             bits.sort_by_key(|(time, _)| time);
         }
-        let usable = |others: [Lit; 2]| {
+        let usable = |first: Option<Lit>| {
             bits.iter().filter_map(move |&&(_, bit)| {
-                let is_new = |lit: Lit| others.iter().all(|other| other.net() != lit.net());
-                let lit = logic.agreeing(bit.lit, &others)?;
+                let is_new = |lit: Lit| first.into_iter().chain([carry]).all(|other| other.net() != lit.net());
+                let lit = logic.as_operand(bit.lit, carry, first)?;
                 (is_new(bit.lit) && is_new(lit) && fits(lit, delay)).then_some((lit, bit))
             })
         };
-        usable([carry, carry]).take(2).find_map(|(a, first)| {
-            let (b, second) = usable([carry, a]).find(|&(_, second)| second != first)?;
+        usable(None).take(2).find_map(|(a, first)| {
+            let (b, second) = usable(Some(a)).find(|&(_, second)| second != first)?;
             Some(([a, b], [first, second]))
         })
     }

@@ -60,10 +60,7 @@ impl Filling {
         let logic = schedule.logic();
         let mut matcher = Matcher { schedule, logic, usage, filling: Filling::default(), feeds: FxHashMap::default() };
         let taken: FxHashSet<Net> = schedule.nets().filter_map(|net| logic[net].as_lut()?.cell).collect();
-        let carries = schedule.nets().filter_map(|net| match logic[net] {
-            Node::Carry(operands) => Some((net, operands)),
-            _ => None,
-        });
+        let carries = schedule.nets().filter_map(|net| Some((net, logic[net].as_carry()?)));
         let mut starts = Vec::new();
         for (cell, operands) in carries {
             if logic.fed_operands(&logic[cell]).is_some() {

@@ -18,19 +18,11 @@ pub fn pack(schedule: &Schedule) -> Netlist {
     let usage = Usage::of(schedule);
     let filling = Filling::find(schedule, &usage);
     let logic = schedule.logic();
-    let sections = schedule.nets().map(|net| logic.section_of(net) as usize + 1).max().unwrap_or(0);
-    let netlist = Netlist {
-        cells: Vec::new(),
-        outputs: Vec::new(),
-        latency: schedule.latency(),
-        cells_by_section: vec![0; sections],
-    };
+    let netlist = Netlist::new(schedule, Vec::new());
     let mut packer =
         Packer { schedule, logic, usage: &usage, filling: &filling, netlist, enables: FxHashSet::default() };
     schedule.nets().for_each(|net| packer.node(net));
     schedule.nets().for_each(|net| packer.registers(net));
-    packer.netlist.outputs =
-        logic.outputs().iter().map(|&lit| packer.operand(lit, false, schedule.latency())).collect();
     packer.netlist
 }
 
@@ -55,13 +47,18 @@ impl Packer<'_> {
                     && (self.usage.direct[source], self.usage.depth[source]) == (1, 0);
                 // The iCE40 resets a register only while it is enabled, which takes a LUT for each stage.
                 let cells = usize::from(!shares_cell) + usize::from(self.enables.insert(stage));
-                self.add(net, cells, output, Kind::State { next: self.operand(next, false, stage), initial, stage });
+                self.add(
+                    net,
+                    cells,
+                    output,
+                    Kind::State { next: self.schedule.operand(next, false, stage), initial, stage },
+                );
             }
             Node::Lut(lut) => {
                 let (cells, kind) = self.lut(net, lut);
                 self.add(net, cells, output, kind);
             }
-            Node::Carry(_) => {
+            Node::Carry { .. } => {
                 if self.filling.fed(net).is_some() {
                     self.add(net, 1, Wire::Feed(net), Kind::Carry(self.carry_pins(Site::Feed(net))));
                 }
@@ -91,25 +88,23 @@ impl Packer<'_> {
 
     /// The LUT, and how many logic cells it adds.
     fn lut(&self, net: Net, lut: &Lut) -> (usize, Kind) {
-        let (logic, stage) = (self.logic, self.schedule.stage(net));
-        let wires = lut.inputs.iter().map(|&input| self.wire(input, stage)).collect_vec();
-        let upright =
-            lut.inputs.iter().zip(VARIABLES).map(|(&input, on_wire)| on_wire ^ self.flip(input)).collect_vec();
-        let table = table::compose(lut.table, &upright) ^ self.flip(net);
+        let function = self.schedule.function(net);
+        let (wires, table) = (&function.inputs, function.table as Table);
         if let Some(site) = lut.cell.map(Site::Carry).or(self.filling.site_of(Filler::Lut(net))) {
-            (0, self.at_site(site, &wires, table))
-        } else if let Some(carry) = logic.carry_input(lut) {
-            (1, chain_lut([None, None, None, Some(Wire::Net(carry, 0))], None, &wires, table))
+            (0, self.at_site(site, wires, table))
+        } else if let Some(carry) = self.logic.carry_input(lut) {
+            (1, chain_lut([None, None, None, Some(Wire::Net(carry, 0))], None, wires, table))
         } else {
-            let inputs = std::array::from_fn(|at| wires.get(at).copied().unwrap_or(LOW));
-            (usize::from(!self.filling.is_merged(net)), Kind::Lut { inputs, table })
+            (usize::from(!self.filling.is_merged(net)), Kind::Lut(function))
         }
     }
 
     fn at_site(&self, site: Site, wires: &[Wire], table: Table) -> Kind {
         let [a, b, carry] = self.carry_pins(site);
         let fed = match site {
-            Site::Carry(cell) => self.filling.fed(cell).map(|fed| self.wire(fed.lit.net(), self.schedule.stage(cell))),
+            Site::Carry(cell) => {
+                self.filling.fed(cell).map(|fed| self.schedule.wire(fed.lit.net(), self.schedule.stage(cell)))
+            }
             Site::Feed(_) => None,
         };
         let carry = Some(carry).filter(|carry| !matches!(carry, Wire::Constant(_)));
@@ -118,8 +113,8 @@ impl Packer<'_> {
 
     fn carry_pins(&self, site: Site) -> [Wire; 3] {
         let (Site::Carry(cell) | Site::Feed(cell)) = site;
-        let Node::Carry(operands) = self.logic[cell] else { unreachable!("a site is in a carry's cell") };
-        let wire = |lit: Lit| self.operand(lit, self.logic.is_inverted(cell), self.schedule.stage(cell));
+        let operands = self.logic[cell].as_carry().expect("a site is in a carry's cell");
+        let wire = |lit: Lit| self.schedule.operand(lit, self.logic.is_inverted(cell), self.schedule.stage(cell));
         let Some(fed) = self.filling.fed(cell) else { return operands.map(wire) };
         match site {
             Site::Feed(_) if fed.second => [Wire::Constant(true), wire(fed.lit), LOW],
@@ -129,23 +124,6 @@ impl Packer<'_> {
                 [others.next().unwrap_or(LOW), others.next().unwrap_or(LOW), Wire::Feed(cell)]
             }
         }
-    }
-
-    /// The wire with the literal, or with its complement. The construction has tied its net the right way up.
-    fn operand(&self, lit: Lit, inverted: bool, stage: u32) -> Wire {
-        if lit.is_constant() {
-            return Wire::Constant(lit.is_inverted() != inverted);
-        }
-        assert_eq!(self.logic.is_inverted(lit.net()), lit.is_inverted() != inverted, "{lit:?} is the wrong way up");
-        self.wire(lit.net(), stage)
-    }
-
-    fn wire(&self, net: Net, stage: u32) -> Wire {
-        Wire::Net(net, stage - self.schedule.stage(net))
-    }
-
-    fn flip(&self, net: Net) -> Table {
-        table::constant(self.logic.is_inverted(net))
     }
 }
 

@@ -7,12 +7,14 @@ use itertools::Itertools;
 use self::expression::{Expressions, hexadecimal};
 use super::hierarchy::Hierarchy;
 use super::layout::{Page, Phrase, column_width};
-use crate::module::{Item, Role, Signal};
+use crate::module::{Item, Role, Setting, Signal};
 use crate::statement::Action;
 use crate::{Expr, Memory, Module, SignalId, Statement, Storage};
 
 /// One file holds many modules, names are the user's, and a port or a wide wire need not be read in full.
 const LINT_WAIVERS: [&str; 3] = ["DECLFILENAME", "SYMRSVDWORD", "UNUSED"];
+/// A wide port of a carry chain may feed itself from one bit to another, and texts of different lengths are compared.
+const PRIMITIVE_WAIVERS: [&str; 2] = ["UNOPTFLAT", "WIDTH"];
 
 pub fn file<'a>(hierarchy: &Hierarchy, modules: impl Iterator<Item = &'a Module>, banner: &str) -> String {
     let mut page = Page::new("//");
@@ -20,7 +22,11 @@ pub fn file<'a>(hierarchy: &Hierarchy, modules: impl Iterator<Item = &'a Module>
     page.gap();
     page.line("`default_nettype none");
     page.line("/* verilator lint_save */");
-    LINT_WAIVERS.iter().for_each(|waiver| page.line(format!("/* verilator lint_off {waiver} */")));
+    let has_primitives = hierarchy.modules().any(|module| module.primitive.is_some());
+    LINT_WAIVERS
+        .iter()
+        .chain(PRIMITIVE_WAIVERS.iter().filter(|_| has_primitives))
+        .for_each(|waiver| page.line(format!("/* verilator lint_off {waiver} */")));
     for module in modules {
         page.gap();
         Printer { page: &mut page, hierarchy, module, expressions: Expressions(module) }.module();
@@ -45,7 +51,11 @@ impl Printer<'_> {
         if module.keeps_hierarchy {
             self.page.line("(* keep_hierarchy *)");
         }
-        let parameters = self.parameters(module, |name, value| value.between(&format!("parameter {name} = "), ""));
+        let parameters = parameters(
+            module,
+            |name, value| format!("parameter [{}:0] {name} = 0", value.width() - 1).into(),
+            |Setting { name, default, .. }| format!("parameter {name} = \"{default}\""),
+        );
         self.page.line(parameters.between(&format!("module {} ", self.hierarchy.name(module)), "("));
         self.page.depth += 1;
         self.ports();
@@ -67,6 +77,10 @@ impl Printer<'_> {
                     let (target, value) = (self.expressions.value(target), self.expressions.assigned(value));
                     self.page.line(Phrase::run([target.between("assign ", " = "), value, ";".into()]));
                 }
+                &Item::IsDefault(SignalId(id), at) => {
+                    let Setting { name, default, .. } = &module.settings[at];
+                    self.page.line(format!("assign {} = {name} == \"{default}\";", module.signals[id].name));
+                }
                 Item::Clocked(statements) => {
                     let clock = &module.signals[module.clock.expect("a clocked module has a clock").0].name;
                     self.body(format!("always @(posedge {clock})").into(), statements, true);
@@ -76,14 +90,6 @@ impl Printer<'_> {
         }
         self.page.depth -= 1;
         self.page.line("endmodule");
-    }
-
-    /// `#(...) `, if the module is a primitive with parameters.
-    fn parameters(&self, module: &Module, each: impl Fn(&str, Phrase) -> Phrase) -> Phrase {
-        let parameters =
-            module.primitive.iter().flatten().map(|(name, value)| each(name, self.expressions.value(value)));
-        let parameters = Phrase::commas(parameters);
-        if parameters.is_empty() { "".into() } else { Phrase::filled(parameters).between("#(", ") ") }
     }
 
     fn ports(&mut self) {
@@ -182,10 +188,21 @@ impl Printer<'_> {
             self.expressions.value(value).between(&format!(".{}(", module.signals[port.0].name), ")")
         };
         let connections = Phrase::stacked(Phrase::commas(module.ports.iter().zip(connections).map(connection)));
-        let parameters = self.parameters(module, |name, value| value.between(&format!(".{name}("), ")"));
+        let parameters = parameters(
+            module,
+            |name, value| self.expressions.value(value).between(&format!(".{name}("), ")"),
+            |Setting { name, value, .. }| format!(".{name}(\"{value}\")"),
+        );
         let head = parameters.between(&format!("{} ", self.hierarchy.name(module)), &format!("{name} ("));
         self.page.line(Phrase::run([head, connections, ");".into()]));
     }
+}
+
+/// `#(...) `, if the module is a primitive with parameters.
+fn parameters(module: &Module, number: impl Fn(&str, &Expr) -> Phrase, text: impl Fn(&Setting) -> String) -> Phrase {
+    let numbers = module.primitive.iter().flatten().map(|(name, value)| number(name, value));
+    let parameters = Phrase::commas(numbers.chain(module.settings.iter().map(|setting| text(setting).into())));
+    if parameters.is_empty() { "".into() } else { Phrase::filled(parameters).between("#(", ") ") }
 }
 
 /// What stands before a signal's name where it is declared.
@@ -195,6 +212,7 @@ fn kind(signal: &Signal) -> String {
         Role::Output => "output wire",
         Role::Wire => "wire",
         Role::Register => "reg",
+        Role::Parameter => "parameter",
     };
     let sign = if signal.ty.is_signed { " signed" } else { "" };
     if signal.ty.width > 1 { format!("{role}{sign} [{}:0]", signal.ty.width - 1) } else { format!("{role}{sign}") }

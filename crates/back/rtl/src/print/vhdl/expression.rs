@@ -53,7 +53,9 @@ pub struct Expressions<'a> {
 
 impl Expressions<'_> {
     pub fn declared(self, signal: &Signal) -> Kind {
-        let is_vector = self.is_public && matches!(signal.role, Role::Input | Role::Output) && signal.ty.width > 1;
+        let is_vector = self.is_public
+            && matches!(signal.role, Role::Input | Role::Output | Role::Parameter)
+            && signal.ty.width > 1;
         if is_vector { Kind::Vector } else { Kind::of(signal.ty) }
     }
 

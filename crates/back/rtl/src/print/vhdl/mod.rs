@@ -7,7 +7,7 @@ use itertools::Itertools;
 use self::expression::{Expressions, Kind, hexadecimal};
 use super::hierarchy::Hierarchy;
 use super::layout::{Page, Phrase, column_width};
-use crate::module::{Item, Role, Signal};
+use crate::module::{Item, Role, Setting, Signal};
 use crate::statement::Action;
 use crate::{Expr, Memory, Module, SignalId, Statement, Storage};
 
@@ -83,7 +83,8 @@ impl Printer<'_> {
             let kind = if value.width() == 1 { Kind::Logic } else { Kind::Vector };
             (format!("{name} : {}", subtype(kind, value.width())), "")
         });
-        self.clause("generic", generics.collect());
+        let settings = module.settings.iter().map(|setting| (format!("{} : string", setting.name), ""));
+        self.clause("generic", generics.chain(settings).collect());
         let ports = module.ports.iter().map(|id| &module.signals[id.0]).collect_vec();
         let (expressions, width) =
             (expressions(self.hierarchy, module), column_width(ports.iter().map(|port| port.name.len())));
@@ -176,6 +177,10 @@ impl Printer<'_> {
                 Item::Declare(_, None) | Item::Memory(_) => {}
                 Item::Declare(id, Some(value)) => self.assignment(&module.whole(*id), value),
                 Item::Assign { target, value } => self.assignment(target, value),
+                &Item::IsDefault(SignalId(id), at) => {
+                    let (wire, Setting { name, default, .. }) = (&module.signals[id].name, &module.settings[at]);
+                    self.page.line(format!("{wire} <= '1' when {name} = \"{default}\" else '0';"));
+                }
                 Item::Clocked(statements) => {
                     let clock = &module.signals[module.clock.expect("a clocked module has a clock").0].name;
                     self.page.line(format!("process ({clock}) begin"));
@@ -238,13 +243,15 @@ impl Printer<'_> {
         let ports = Phrase::stacked(Phrase::commas(module.ports.iter().zip(connections).map(association)));
         let head = match &module.primitive {
             None => format!("entity work.{} ", self.hierarchy.name(module)).into(),
-            Some(generics) if generics.is_empty() => format!("{} ", module.name).into(),
+            Some(generics) if generics.is_empty() && module.settings.is_empty() => format!("{} ", module.name).into(),
             Some(generics) => {
                 let generic = |(name, value): &(String, Expr)| {
                     let kind = if value.width() == 1 { Kind::Logic } else { Kind::Vector };
                     self.expressions.value(value, kind).between(&format!("{name} => "), "")
                 };
-                let generics = Phrase::filled(Phrase::commas(generics.iter().map(generic)));
+                let settings =
+                    module.settings.iter().map(|Setting { name, value, .. }| format!("{name} => \"{value}\"").into());
+                let generics = Phrase::filled(Phrase::commas(generics.iter().map(generic).chain(settings)));
                 generics.between(&format!("{} generic map (", module.name), ") ")
             }
         };

@@ -7,12 +7,14 @@ use std::sync::Arc;
 use nngen_rtl::{Expr, Module};
 
 use super::expression::expression;
+use super::wiring::Wiring;
 use crate::table::{self, Table, VARIABLES};
+use crate::{Function, Wire};
 
 /// Each module has the output `y`, and then its inputs.
 pub struct Cells {
-    pub cut: Arc<Module>,
-    pub carry: Arc<Module>,
+    cut: Arc<Module>,
+    carry: Arc<Module>,
     chain_luts: BTreeMap<Table, Arc<Module>>,
 }
 
@@ -28,7 +30,20 @@ impl Cells {
         Self { cut, carry, chain_luts: BTreeMap::new() }
     }
 
-    pub fn chain_lut(&mut self, table: Table) -> &Arc<Module> {
+    pub fn lut(&self, wiring: &mut Wiring, output: Wire, Function { inputs, table }: &Function) {
+        let inputs = std::array::from_fn(|at| wiring.read(inputs.get(at).copied().unwrap_or(Wire::Constant(false))));
+        wiring.instance(&self.cut, [wiring.read(output), expression(*table as Table, &inputs)]);
+    }
+
+    pub fn carry(&self, wiring: &mut Wiring, output: Wire, [a, b, c]: [Wire; 3]) {
+        wiring.instance(&self.carry, [output, a, b, c].map(|wire| wiring.read(wire)));
+    }
+
+    pub fn chain_lut(&mut self, wiring: &mut Wiring, output: Wire, [e, a, b, c]: [Wire; 4], table: Table) {
+        wiring.instance(self.chain_lut_module(table), [output, e, a, b, c].map(|wire| wiring.read(wire)));
+    }
+
+    fn chain_lut_module(&mut self, table: Table) -> &Arc<Module> {
         let description =
             "A LUT beside a carry. The top bit of total is a ^ b ^ c, and puts those on the carry's pins.";
         self.chain_luts.entry(table).or_insert_with(|| {
