@@ -45,7 +45,8 @@ def measured(workload: Path, verilog: str, label: str, flags: str = "", complete
     return Circuit(label, report["logic_cells"], report.get("fmax_mhz"), report.get("latency"))
 
 
-def ours(nngen: Path, workload: Path, *options: str) -> Circuit:
+def compiled(nngen: Path, workload: Path, *options: str) -> tuple[str, int]:
+    """The Verilog, and the estimate of its cells."""
     with tempfile.TemporaryDirectory() as work:
         done = subprocess.run(
             [nngen, "compile", workload, "-o", work, *options], capture_output=True, text=True, check=False
@@ -54,13 +55,22 @@ def ours(nngen: Path, workload: Path, *options: str) -> Circuit:
             raise Failure(f"{workload.stem}: {done.stderr.strip()}")
         verilog = Path(work, f"{workload.stem}.v").read_text()
         manifest = json.loads(Path(work, f"{workload.stem}.json").read_text())
-    return replace(measured(workload, verilog, " ".join(options)), estimate=manifest["estimated_cells"])
+    return verilog, manifest["estimated_cells"]
+
+
+def ours(nngen: Path, workload: Path, *options: str) -> Circuit:
+    verilog, estimate = compiled(nngen, workload, *options)
+    return replace(measured(workload, verilog, " ".join(options)), estimate=estimate)
+
+
+def generated(peer: str, workload: Path, variant: str, stages: int = 0) -> str:
+    sources = [*sorted((FOLDER / "baselines").glob("*.py")), FOLDER / "oracle.py"]
+    key = [peer, workload, variant, stages, *sources, version("alkaid")]
+    return cached(key, lambda: baselines.generate(peer, workload, variant, stages))
 
 
 def theirs(peer: str, workload: Path, variant: str, flags: str, stages: int = 0, complete: bool = True) -> Circuit:
-    sources = [*sorted((FOLDER / "baselines").glob("*.py")), FOLDER / "oracle.py"]
-    key = [peer, workload, variant, stages, *sources, version("alkaid")]
-    verilog = cached(key, lambda: baselines.generate(peer, workload, variant, stages))
+    verilog = generated(peer, workload, variant, stages)
     return measured(workload, verilog, f"{peer} {variant}" + f", {stages} stages" * (stages > 0), flags, complete)
 
 
