@@ -4,15 +4,30 @@ use std::collections::BTreeMap;
 
 use dashu_int::ops::BitTest;
 use itertools::Itertools;
-use nngen_graph::{NodeId, Op};
+use nngen_graph::{Graph, NodeId, Op};
 use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
+use rustc_hash::FxHashMap;
 
-use super::word::Layout;
+use super::word::{Layout, Word};
 use super::{Lowering, compare, gates};
 use crate::cost::cost;
 use crate::size::unique_sizes;
 use crate::sums::Form;
+
+/// From this many counters on the same inputs, it pays to subtract each pair of inputs once for all of them.
+const SHARERS: usize = 2;
+
+/// The first input of each pair less the second.
+type Differences = FxHashMap<[NodeId; 2], Word>;
+
+/// How to tell whether two inputs are in the same state.
+enum Pairs<'a> {
+    /// Compare their states, which are these bits.
+    Shifted(Vec<Vec<Lit>>),
+    /// Compare their difference with that of their shifts.
+    Subtracted(&'a mut Differences),
+}
 
 impl Lowering<'_> {
     /// The counters of one layer, which share what they can.
@@ -20,13 +35,24 @@ impl Lowering<'_> {
         let mut forms = vec![Form::default(); nodes.len()];
         let mut empties = Vec::new();
         let mut owners = Vec::new();
+        let by_pairs = nodes.iter().filter_map(|&id| match &self.graph[id].op {
+            Op::Unique { states, .. } if is_by_pairs(self.graph, states) => Some(states),
+            _ => None,
+        });
+        let readers = by_pairs.flatten().map(|&(id, _)| id).counts();
+        let mut differences = Differences::default();
         for (at, &id) in nodes.iter().enumerate() {
             let Op::Unique { states, reference } = &self.graph[id].op else { continue };
             self.enter(id);
             forms[at].constant = reference.is_some().into();
-            let (by_state, by_pair) = unique_sizes(self.graph, states);
-            if by_pair < by_state {
-                let firsts = self.first_occurrences(states, reference.as_ref(), chains);
+            if is_by_pairs(self.graph, states) {
+                let is_shared = chains && states.iter().all(|(id, _)| readers[id] >= SHARERS);
+                let pairs = if is_shared {
+                    Pairs::Subtracted(&mut differences)
+                } else {
+                    Pairs::Shifted(self.shifted(states, chains))
+                };
+                let firsts = self.first_occurrences(states, reference.as_ref(), pairs);
                 firsts.into_iter().for_each(|lit| forms[at].add_bit(lit, Int::ONE, true));
                 continue;
             }
@@ -61,43 +87,63 @@ impl Lowering<'_> {
         occupants
     }
 
-    /// For each input, whether its state differs from the reference and from all before it.
-    fn first_occurrences(&mut self, states: &[(NodeId, Int)], reference: Option<&Int>, chains: bool) -> Vec<Lit> {
-        let ranges = states
-            .iter()
-            .map(|(id, shift)| (&self.graph[*id].low + shift, &self.graph[*id].high + shift))
-            .collect_vec();
+    fn range(&self, (id, shift): &(NodeId, Int)) -> (Int, Int) {
+        (&self.graph[*id].low + shift, &self.graph[*id].high + shift)
+    }
+
+    /// The bits of each state, all in one layout.
+    fn shifted(&mut self, states: &[(NodeId, Int)], chains: bool) -> Vec<Vec<Lit>> {
         // With the commonest offset, the most states need no adder.
         let offsets = states.iter().map(|(id, shift)| &self.words[id.index()].offset + shift).sorted();
         let common = offsets.dedup_with_count().max().map_or(Int::ZERO, |(_, offset)| offset);
-        let (least, most) = ranges.iter().fold((common.clone(), common.clone()), |(least, most), (low, high)| {
-            (least.min(low.clone()), most.max(high.clone()))
-        });
+        let ranges = states.iter().map(|state| self.range(state));
+        let (least, most) = ranges
+            .fold((common.clone(), common.clone()), |(least, most), (low, high)| (least.min(low), most.max(high)));
         let below = if least < common { Int::ONE << (&most - &least).bit_len() } else { Int::ZERO };
         let layout = Layout::spanning(&common - below, &most);
         let shifted = |(id, shift): &(NodeId, Int)| {
             self.laid_out_with(*id, &Layout { offset: &layout.offset - shift, ..layout }, chains)
         };
-        let words = states.iter().map(shifted).collect_vec();
+        states.iter().map(shifted).collect()
+    }
+
+    /// For each input, whether its state differs from the reference and from all before it that it can meet.
+    fn first_occurrences(&mut self, states: &[(NodeId, Int)], reference: Option<&Int>, mut pairs: Pairs) -> Vec<Lit> {
+        let ranges = states.iter().map(|state| self.range(state)).collect_vec();
         let mut firsts = Vec::new();
-        for (at, (low, high)) in ranges.iter().enumerate() {
-            let mut differences = Vec::new();
-            for (other, (other_low, other_high)) in ranges[..at].iter().enumerate() {
-                if low <= other_high && other_low <= high {
-                    // Two numbers that are this near are equal if these bits are.
-                    let width = (high - other_low).max(other_high - low).bit_len();
-                    differences.push(differ(&mut self.logic, &words[at][..width], &words[other][..width]));
-                }
-            }
+        for (at, ((id, shift), (low, high))) in states.iter().zip(&ranges).enumerate() {
+            let mut tests = Vec::new();
             if let Some(reference) = reference.filter(|reference| (low..=high).contains(reference)) {
-                let (id, shift) = &states[at];
                 let word = &self.words[id.index()];
-                differences.push(!compare::equals(&mut self.logic, &word.bits, &(reference - shift - &word.offset)));
+                tests.push(!compare::equals(&mut self.logic, &word.bits, &(reference - shift - &word.offset)));
             }
-            firsts.push(gates::all(&mut self.logic, differences));
+            let overlapping = ranges[..at].iter().enumerate().filter(|(_, other)| *low <= other.1 && other.0 <= *high);
+            for (other, (other_low, other_high)) in overlapping {
+                tests.push(match &mut pairs {
+                    Pairs::Shifted(words) => {
+                        // Two numbers that are this near are equal if these bits are.
+                        let width = (high - other_low).max(other_high - low).bit_len();
+                        differ(&mut self.logic, &words[at][..width], &words[other][..width])
+                    }
+                    Pairs::Subtracted(differences) => {
+                        let (other, other_shift) = &states[other];
+                        let [first, second] = [id, other].map(|id| &self.words[id.index()]);
+                        let word = differences
+                            .entry([*id, *other])
+                            .or_insert_with(|| subtract(&mut self.logic, first, second));
+                        !compare::equals(&mut self.logic, &word.bits, &(other_shift - shift - &word.offset))
+                    }
+                });
+            }
+            firsts.push(gates::all(&mut self.logic, tests));
         }
         firsts
     }
+}
+
+fn is_by_pairs(graph: &Graph, states: &[(NodeId, Int)]) -> bool {
+    let (by_state, by_pair) = unique_sizes(graph, states);
+    by_pair < by_state
 }
 
 fn differ(logic: &mut Logic, a: &[Lit], b: &[Lit]) -> Lit {
@@ -106,6 +152,17 @@ fn differ(logic: &mut Logic, a: &[Lit], b: &[Lit]) -> Lit {
     };
     let pairs = a.chunks(2).zip(b.chunks(2)).map(pair).collect();
     gates::any(logic, pairs)
+}
+
+/// `a - b`, as `a + !b` in one chain.
+fn subtract(logic: &mut Logic, a: &Word, b: &Word) -> Word {
+    let b = b.mapped(&Int::NEG_ONE, &Int::ZERO);
+    let columns = a.bits.iter().zip_longest(&b.bits).map(|pair| pair.or(&Lit::ZERO, &Lit::ZERO));
+    let mut lits = columns.flat_map(|(&a, &b)| [a, b]).collect_vec();
+    lits.insert(2, Lit::ZERO);
+    let adders = logic.ripple(lits);
+    let top = adders.last().map(|&(.., carry)| logic.tap(carry));
+    Word { bits: adders.iter().map(|&(_, sum, _)| sum).chain(top).collect(), offset: &a.offset + b.offset }
 }
 
 /// Counts the states of inputs that are bits. Such an input is in one of two neighbouring states, so those two count

@@ -50,6 +50,19 @@ impl Logic {
         }
     }
 
+    /// The sums and carries of a chain that adds the first three literals, and then two more in each column. Each adder
+    /// comes with its inputs.
+    pub fn ripple(&mut self, mut lits: Vec<Lit>) -> Vec<([Lit; 3], Lit, Lit)> {
+        self.align(&mut lits);
+        let stage = self.chain_stage(&lits);
+        let mut carry = lits.remove(2);
+        let add = |pair: &[Lit]| {
+            let (sum, next) = self.chain_adder(pair[0], pair[1], carry, stage);
+            ([pair[0], pair[1], std::mem::replace(&mut carry, next)], sum, next)
+        };
+        lits.chunks(2).map(add).collect()
+    }
+
     /// The sum of a cell that has just been made.
     pub(super) fn chain_sum(&mut self, cell: Net) -> Lit {
         let inputs = self[cell].as_carry().expect("a chain's cell is a carry");
