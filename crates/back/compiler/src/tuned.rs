@@ -20,6 +20,9 @@ const SLOW: u32 = 25_000;
 /// The stages that drafts for a given latency are built for, as percentages of the best so far.
 const TIGHTENING: [u32; 4] = [75, 85, 92, 96];
 
+/// In one cycle, a hundredth less delay is worth this many hundredths more cells.
+const URGENCY: f32 = 1.5;
+
 pub struct Circuit {
     pub(crate) lowered: Lowered,
     pub(crate) netlist: Netlist,
@@ -51,6 +54,11 @@ impl Circuit {
                 }))
             }
             design::Timing::Clock(_) => build(goal, budget),
+            design::Timing::Latency(1) => {
+                let draft = progress::step(0.1, || build(unclocked.with_price(f32::MIN_POSITIVE), Budget::LEAST))?;
+                let price = URGENCY * draft.cells(Boundary::Handshake) as f32 / draft.delay.max(1) as f32;
+                build(unclocked.with_price(price), budget)
+            }
             // Logic is fastest when it is built for stages a little shorter than it turns out to need.
             design::Timing::Latency(_) => {
                 let speed = |circuit: &Self| (circuit.delay, circuit.cells(Boundary::Handshake));

@@ -36,7 +36,7 @@ pub fn cheapest<V: Clone, T>(
     build(logic, best.expect("there is a variant").1)
 }
 
-/// About how many cells the results take beyond what existed at the mark.
+/// About how many cells the results take beyond what existed at the mark, with their delay at its price.
 pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
     let (first, costs) = (mark.next_net().index(), &logic.timing.family.adders);
     let end = results.iter().map(|&lit| logic.time(lit)).max().unwrap_or_default();
@@ -82,6 +82,7 @@ pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
         + register * SHARED_REGISTER * waits as f32
         + STAGE * end.stage as f32
         + PICOSECOND * end.delay as f32
+        + logic.timing.price * end.delay.saturating_sub(logic.deadline) as f32
 }
 
 /// 1 if the net's LUT is a widened copy of one from before the mark, whose cell it takes over.

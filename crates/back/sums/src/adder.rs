@@ -44,7 +44,7 @@ pub struct Adder {
 }
 
 impl Adder {
-    fn new([a, b, c]: [Lit; 3], sum: Lit, carry: Lit) -> Self {
+    pub(crate) fn new([a, b, c]: [Lit; 3], sum: Lit, carry: Lit) -> Self {
         Self { inputs: [a, b, c, Lit::ZERO], sum, carry }
     }
 

@@ -22,6 +22,7 @@ pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, effort: Effort) -> Ve
         .iter()
         .map(|(sources, slots)| Batch::new(logic, sums.len(), &private, sources, slots))
         .collect_vec();
+    let deadline = logic.deadline;
     for &(sum, parent) in &plan.tree {
         logic.section = sums[sum].section;
         let (mut columns, mut constant) = (vec![Vec::new(); sums[sum].width], plan.constants[sum].clone());
@@ -48,10 +49,12 @@ pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, effort: Effort) -> Ve
             |logic, seed| compress(logic, &heap, seed),
             |total| total.bits[unneeded..].to_vec(),
         );
+        logic.deadline = total.bits[unneeded..].iter().map(|&lit| logic.time(lit).delay).fold(logic.deadline, u32::max);
         batches.iter_mut().for_each(|batch| batch.connect(sum, &total.bits));
         total.steps.splice(..0, steps);
         outcomes[sum] = Outcome { total, parent };
     }
+    logic.deadline = deadline;
     outcomes
 }
 
@@ -139,7 +142,8 @@ impl<'a> Batch<'a> {
             vec![small.unwrap_or_else(|| Adder::in_two_luts(logic, first.map(|bit| bit.lit)))]
         } else {
             let rest = row.rest.iter().flatten().map(|&wire| self.bit(wire));
-            chain(logic, first.into_iter().chain(rest).map(|bit| bit.lit).collect())
+            let chain = logic.ripple(first.into_iter().chain(rest).map(|bit| bit.lit).collect());
+            chain.into_iter().map(|(inputs, sum, carry)| Adder::new(inputs, sum, carry)).collect()
         };
         let carry = logic.tap(adders[adders.len() - 1].carry);
         let lits = adders.iter().map(|adder| adder.sum).chain([carry]);
@@ -152,17 +156,4 @@ impl<'a> Batch<'a> {
         }
         adders
     }
-}
-
-/// A chain that adds the first three literals, and then two more in each column.
-fn chain(logic: &mut Logic, mut lits: Vec<Lit>) -> Vec<Adder> {
-    logic.align(&mut lits);
-    let stage = logic.chain_stage(&lits);
-    let mut carry = lits.remove(2);
-    let add = |pair: &[Lit]| {
-        let adder = Adder::in_chain(logic, [pair[0], pair[1], carry], stage);
-        carry = adder.carry;
-        adder
-    };
-    lits.chunks(2).map(add).collect()
 }

@@ -18,6 +18,8 @@ pub struct Timing {
     overhead: u32,
     /// The most delay that a stage may have.
     pub budget: u32,
+    /// How many cells a picosecond less on the longest path is worth. With 0, only cells count.
+    pub price: f32,
 }
 
 impl Timing {
@@ -29,12 +31,17 @@ impl Timing {
             hop: delays.wire + 11 * cells.isqrt(),
             overhead: delays.register + 600 + cells / 4,
             budget: u32::MAX,
+            price: 0.0,
         }
     }
 
     /// A stage always has time for the shortest chain, so that every circuit can be built.
     pub fn with_budget(self, budget: u32) -> Self {
         Self { budget: budget.max(self.feed() + self.link()), ..self }
+    }
+
+    pub fn with_price(self, price: f32) -> Self {
+        Self { price, ..self }
     }
 
     pub fn with_clock(self, mhz: f64, part: Part) -> Self {
@@ -44,6 +51,11 @@ impl Timing {
     /// The clock that a stage of this delay allows.
     pub fn mhz(self, delay: u32, part: Part) -> f64 {
         1e6 / ((f64::from(delay.max(self.lut())) + f64::from(self.overhead)) * part.slowness())
+    }
+
+    /// Whether logic is to be built for the shortest path, and not for the fewest cells.
+    pub fn is_hurried(self) -> bool {
+        self.price > 0.0
     }
 
     pub fn is_clocked(self) -> bool {

@@ -137,31 +137,43 @@ fn winner(logic: &mut Logic, scores: &[Score], method: Method, outcomes: &[Outco
     let label = |score: &Score| (0..width).map(|bit| Lit::from(score.index >> bit & 1 == 1)).collect_vec();
     if scores.len() > FEW {
         let players = totals.zip(scores).map(|(total, score)| (total.to_vec(), label(score))).collect_vec();
-        return tournament(logic, &players).1;
+        // Comparing the last few players pair by pair saves rounds, but takes more cells.
+        let finals = [1, 3, 5, 10].into_iter().take(if logic.timing.is_hurried() { 4 } else { 1 });
+        let play = |logic: &mut Logic, finalists: usize| {
+            let groups = players.chunks(players.len().div_ceil(finalists));
+            let (totals, labels): (Vec<_>, Vec<_>) = groups.map(|group| tournament(logic, group)).unzip();
+            let upsets =
+                totals.iter().tuple_combinations().map(|(first, second)| compare::greater(logic, second, first));
+            let upsets = upsets.collect();
+            round_robin(logic, &labels, upsets)
+        };
+        return cheapest(logic, finals, play, Vec::clone);
     }
     let upsets = match method {
         Method::Differences => totals.map(|difference| !difference[difference.len() - 1]).collect_vec(),
         _ => totals.tuple_combinations().map(|(first, second)| compare::greater(logic, second, first)).collect(),
     };
-    let pairs = (0..scores.len()).tuple_combinations::<(_, _)>().zip(upsets).collect_vec();
-    let mut wins = |player: usize| {
+    round_robin(logic, &scores.iter().map(label).collect_vec(), upsets)
+}
+
+/// The label of the player that wins all its duels. For each pair in order, an upset says that the second has won.
+fn round_robin(logic: &mut Logic, labels: &[Vec<Lit>], upsets: Vec<Lit>) -> Vec<Lit> {
+    if let [label] = labels {
+        return label.clone();
+    }
+    let pairs = (0..labels.len()).tuple_combinations::<(_, _)>().zip(upsets).collect_vec();
+    let wins = |player: usize| {
         let duels = pairs.iter().filter(|((first, second), _)| player == *first || player == *second);
         gates::all(logic, duels.map(|&((first, _), upset)| upset ^ (player == first)).collect())
     };
-    let wins = (0..scores.len()).map(&mut wins).collect_vec();
+    let wins = (0..labels.len()).map(wins).collect_vec();
     let bit = |bit: usize| {
-        let set = gates::any(
-            logic,
-            scores
-                .iter()
-                .zip(&wins)
-                .filter(|(score, _)| label(score)[bit] == Lit::ONE)
-                .map(|(_, &wins)| wins)
-                .collect(),
-        );
-        logic.fuse(set)
+        let set = labels.iter().zip(&wins).filter(|(label, _)| label[bit] != Lit::ZERO);
+        let set = set.map(|(label, &wins)| gates::all(logic, vec![label[bit], wins])).collect();
+        let any = gates::any(logic, set);
+        logic.fuse(any)
     };
-    (0..width).map(bit).collect()
+    (0..labels[0].len()).map(bit).collect()
 }
 
 /// The value and the label of the first greatest player.

@@ -60,7 +60,8 @@ impl Lowering<'_> {
             network
         };
         let Some(network) = (0..attempts).filter_map(attempt).min_by_key(Network::size) else { return };
-        let depth = network.depth() + if self.logic.timing.is_clocked() { 0 } else { network.depth() / 2 };
+        let depth = network.depth()
+            + if self.logic.timing.is_clocked() || self.logic.timing.is_hurried() { 0 } else { network.depth() / 2 };
         let work = self.rewiring_work(&decisions, network.size());
         let sections = decisions.iter().map(|decision| self.section(decision.id)).collect_vec();
         let shrunk = shrink(network, work, depth).paste(&mut self.logic, &leaves, &sections);

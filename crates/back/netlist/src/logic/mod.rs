@@ -22,6 +22,8 @@ pub struct Logic {
     pub timing: Timing,
     /// The part of the spec that new nodes are made for.
     pub section: u32,
+    /// The delay of what is built beside the present piece. To be quicker than that gains nothing.
+    pub deadline: u32,
     nodes: Vec<Node>,
     times: Vec<Time>,
     sections: Vec<u32>,
@@ -59,6 +61,7 @@ impl Logic {
         let mut logic = Self {
             timing,
             section: 0,
+            deadline: 0,
             nodes: Vec::new(),
             times: Vec::new(),
             sections: Vec::new(),

@@ -62,9 +62,10 @@ fn the_ecp5_models_are_yosys_s() {
 
 #[test]
 fn the_gowin_models_are_yosys_s() {
+    // Versions of Yosys disagree on mode 9, which multiplies. No circuit uses it.
     let mut rng = Rng::with_seed(0);
     let luts = (1..=4).map(|inputs| (Primitive::GowinLut { inputs, table: rng.u64(..) }, vec![1], vec![1; inputs]));
-    let cases: Vec<Case> = luts.chain((0..10).map(|mode| (Primitive::Alu { mode }, vec![1; 2], vec![1; 4]))).collect();
+    let cases: Vec<Case> = luts.chain((0..9).map(|mode| (Primitive::Alu { mode }, vec![1; 2], vec![1; 4]))).collect();
     assert!(agrees(&cases, "+/gowin/cells_sim.v", |models| models));
 }
 

@@ -115,7 +115,7 @@ impl Column<'_> {
     }
 
     /// Returns whether the move was possible. If not, nothing has changed.
-    fn make(&mut self, next: Move) -> bool {
+    pub fn make(&mut self, next: Move) -> bool {
         let made = match next {
             Move::ExtendChain(operands) => self.extend_chain(operands),
             Move::AbsorbLut => self.absorb_lut(),
@@ -212,12 +212,12 @@ impl Column<'_> {
         Some(())
     }
 
-    fn chain_adder(&mut self, inputs: [Lit; 3], operands: &[Bit]) {
+    pub fn chain_adder(&mut self, inputs: [Lit; 3], operands: &[Bit]) {
         let adder = Adder::in_chain(self.logic, inputs, self.stage);
         self.record(operands, adder, Bit { is_private: self.logic.is_carry(adder.carry), ..Bit::shared(adder.sum) });
     }
 
-    fn end_chain(&mut self, carry: Lit) {
+    pub fn end_chain(&mut self, carry: Lit) {
         let end = self.logic.tap(carry);
         self.pool.push(self.logic, Bit { is_private: end != carry, ..Bit::shared(end) });
     }

@@ -5,6 +5,7 @@
 //! ways, from the bits in its `pool`, and the family's `rules` choose among those.
 
 mod column;
+mod fastest;
 mod heap;
 mod ice40;
 mod mux_chain;

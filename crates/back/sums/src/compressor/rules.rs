@@ -4,9 +4,10 @@ use fastrand::Rng;
 use nngen_netlist::Logic;
 
 use super::column::Column;
-use super::{ice40, mux_chain};
+use super::{fastest, ice40, mux_chain};
 
 pub enum Rules {
+    Fastest(fastest::Rules),
     Ice40(ice40::Rules),
     MuxChain(mux_chain::Rules),
 }
@@ -14,7 +15,9 @@ pub enum Rules {
 impl Rules {
     /// The best on average, unless there is an `rng` to vary them.
     pub fn new(logic: &Logic, rng: Option<&mut Rng>) -> Self {
-        if logic.has_mux_chains() {
+        if logic.timing.is_hurried() {
+            Self::Fastest(fastest::Rules::new(logic.timing, rng))
+        } else if logic.has_mux_chains() {
             Self::MuxChain(mux_chain::Rules::new(logic.vendor(), rng))
         } else {
             Self::Ice40(ice40::Rules::new(logic.timing, rng))
@@ -24,6 +27,7 @@ impl Rules {
     /// Makes the column's adders, as far as its stage has time.
     pub fn reduce(&self, column: &mut Column, rng: &mut Rng) {
         match self {
+            Self::Fastest(rules) => rules.reduce(column, rng),
             Self::Ice40(rules) => rules.reduce(column, rng),
             Self::MuxChain(rules) => rules.reduce(column, rng),
         }

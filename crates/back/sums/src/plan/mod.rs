@@ -50,12 +50,16 @@ pub struct Plan {
 impl Plan {
     pub fn new(logic: &Logic, sums: &[Sum], distances: Option<&Distances>, strategy: Strategy) -> Self {
         let mut rng = Rng::with_seed(strategy.seed);
-        let tree = match distances {
+        let mut tree: Vec<_> = match distances {
             Some(distances) if strategy.tree_depth > 0 => {
                 distances.tree(strategy.tree_depth, strategy.parent_overhead, &mut rng)
             }
             _ => (0..sums.len()).map(|sum| (sum, None)).collect(),
         };
+        if logic.timing.is_hurried() {
+            // The slowest sum comes first. The others then know how long they may take, and save cells with that.
+            tree.sort_by_key(|&(sum, _)| std::cmp::Reverse((sums[sum].width, sums[sum].terms.len())));
+        }
         let mut constants = vec![Int::ZERO; sums.len()];
         let mut digits: Vec<(Source, u32, u32, bool)> = Vec::new();
         let mut recoded: FxHashMap<Int, Recoded> = FxHashMap::default();

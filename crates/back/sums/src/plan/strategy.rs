@@ -35,12 +35,18 @@ impl Strategy {
             per_cell: around(0.6, 0.35),
             other_carry: costs.lut * around(1.5, 0.8),
             fanout_penalty: around(0.002, 0.002),
-            depth_penalty: if is_clocked { around(0.1, 0.1) } else { 0.0 },
+            depth_penalty: if timing.is_hurried() {
+                around(0.4, 0.4)
+            } else if is_clocked {
+                around(0.1, 0.1)
+            } else {
+                0.0
+            },
             noise: around(0.03, 0.03),
             neighbours: if effort.plans > 1 { 32 } else { 16 },
         };
-        // A child waits for its parent's total, which in a pipeline costs registers.
-        let tree_depth = match (seed.is_multiple_of(2), is_clocked) {
+        // A child waits for its parent's total, which in a pipeline costs registers, and in a hurry too much time.
+        let tree_depth = match (seed.is_multiple_of(2) || timing.is_hurried(), is_clocked) {
             (true, _) => 0,
             (false, true) => [1, 2, 5][seed as usize / 2 % 3],
             (false, false) => usize::MAX,
