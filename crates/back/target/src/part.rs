@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::family::{ECP5, Family, GOWIN, ICE40, XC7};
 
+const SPRAM_BITS: usize = 256 << 10;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "&str")]
 pub enum Part {
@@ -49,6 +51,14 @@ pub struct Target {
     pub sprams: usize,
     /// How many times longer a path takes than the family's delays say.
     pub slowness: f64,
+}
+
+impl Target {
+    /// All that it can store: in LUTs, in block RAM and in large RAMs.
+    pub fn bits(self) -> usize {
+        let block = self.family.block_ram.shapes.iter().map(|(depth, width)| depth * width).max().unwrap_or(0);
+        (self.cells << self.family.lut_inputs) + self.rams * block + self.sprams * SPRAM_BITS
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
