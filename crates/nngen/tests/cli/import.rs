@@ -65,13 +65,17 @@ fn quantized_models_give_their_runtimes_scores_and_classes() {
 fn float_models_agree_as_reported() {
     let rows = example("rows.csv");
     for name in ["torch_relu", "torch_script", "keras_softmax", "sklearn_names", "sklearn_binary", "sklearn_linear"] {
-        let (summary, ours, theirs) = import(name, &["--calibrate", &rows, "--classify"]);
+        let (summary, ours, theirs) = import(name, &["--calibrate", &rows, "--classify", "--test", &rows]);
         let count = agreeing(&ours, &theirs);
         assert!(count >= 198, "{name}: {count}");
         assert_eq!(summary["exact"], false);
-        assert_eq!(summary["comparison"]["agreement"], count as f64 / 200.0, "{name}");
+        assert_eq!(summary["test"]["agreement"], count as f64 / 200.0, "{name}");
+        assert_eq!(
+            (&summary["comparison"]["held_out"], &summary["comparison"]["agreement"]),
+            (&true.into(), &1.0.into())
+        );
     }
-    let (summary, ours, theirs) = import("sklearn_regression", &["--calibrate", &rows]);
+    let (summary, ours, theirs) = import("sklearn_regression", &["--calibrate", &rows, "--bits", "8"]);
     let error = greatest_error(&ours, &theirs);
     assert!(error < 0.1 && (summary["comparison"]["greatest_error"].as_f64().unwrap() - error).abs() < 1e-4);
 }
@@ -85,11 +89,12 @@ fn widths_are_chosen_or_searched_for() {
     let (summary, ..) = import("torch_relu", &["--calibrate", &rows, "--bits", "6", "--weight-bits", "3"]);
     assert_eq!(widths(&summary), [6, 3, 6, 3]);
     assert_eq!(summary["comparison"]["columns"], serde_json::json!(["a", "b", "c", "d", "e", "f"]));
-    let (summary, ours, theirs) = import("torch_relu", &["--calibrate", &rows, "--classify", "--agreement", "0.97"]);
+    let (summary, ours, theirs) =
+        import("torch_relu", &["--calibrate", &rows, "--classify", "--agreement", "0.97", "--test", &rows]);
     assert!(widths(&summary).iter().all(|&bits| bits < 8) && agreeing(&ours, &theirs) >= 194);
     let labels = std::fs::read_to_string(&rows).unwrap();
     let right = cells(&labels).iter().zip(cells(&ours)).filter(|(row, ours)| row[6] == ours[0]).count();
-    assert_eq!(summary["comparison"]["accuracy"], right as f64 / 200.0);
+    assert_eq!(summary["test"]["accuracy"], right as f64 / 200.0);
 }
 
 #[test]
@@ -97,6 +102,62 @@ fn an_imported_spec_passes_verify_on_the_models_rows() {
     let (sandbox, rows) = (Sandbox::new(), example("rows.csv"));
     sandbox.ok(&["import", &example("torch_script.onnx"), "--calibrate", &rows, "--bits", "4"]);
     sandbox.ok(&["verify", "torch_script.toml", "--vectors", &rows, "--random", "200"]);
+}
+
+#[test]
+fn a_convolutional_model_gives_its_executors_classes() {
+    let (sandbox, rows) = (Sandbox::new(), example("digits_cnn.rows.csv"));
+    let summary =
+        sandbox.ok(&["import", &example("digits_cnn.onnx"), "--classify", "--input-type", "u8", "--test", &rows]);
+    assert!(summary.contains("(exact)") && summary.contains("Accuracy: 96.00%"), "{summary}");
+    let expected = std::fs::read_to_string(example("digits_cnn.csv")).unwrap();
+    assert_eq!(sandbox.ok(&["eval", "digits_cnn.toml", &rows]), expected);
+}
+
+#[test]
+fn a_streaming_model_gives_tensorflow_lite_micros_bytes() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.ok(&["import", &example("streaming.tflite")]).contains("(exact)"));
+    let ours = sandbox.ok(&["eval", "streaming.toml", &example("streaming.rows.csv"), "--raw"]);
+    assert_eq!(cells(&ours), cells(&std::fs::read_to_string(example("streaming.csv")).unwrap()));
+    sandbox.write("model.keras", "PK\x03\x04");
+    assert!(sandbox.fails(&["import", "model.keras"]).contains("model.export("));
+}
+
+#[test]
+fn a_budget_gets_an_imitation_that_fits() {
+    let (summary, ours, theirs) =
+        import("torch_relu", &["--calibrate", &example("rows.csv"), "--classify", "--cells", "100"]);
+    assert!(summary["exact"] == false && summary["fitted"]["cells"].as_u64().unwrap() <= 100);
+    assert!(agreeing(&ours, &theirs) >= 170);
+}
+
+#[test]
+fn a_window_over_a_sensor_gives_the_models_results_for_its_samples() {
+    let sandbox = Sandbox::new();
+    let model = example("brevitas_4bit.onnx");
+    sandbox.write("samples.csv", "a,b\n0.5,-1\n2,0.25\n-1.5,1\n0,3\n");
+    sandbox.write("windows.csv", "c0,c1,c2,c3,c4,c5\n0.5,-1,2,0.25,-1.5,1\n2,0.25,-1.5,1,0,3\n");
+    sandbox.ok(&["import", &model, "-o", "whole.toml"]);
+    let summary = sandbox.ok(&[
+        "import",
+        &model,
+        "-o",
+        "stream.toml",
+        "--window",
+        "3",
+        "--sensor",
+        "i8:1/4",
+        "--test",
+        "samples.csv",
+    ]);
+    assert!(summary.contains("(exact): a: i8, b: i8"), "{summary}");
+    assert!(
+        greatest_error(
+            &sandbox.ok(&["eval", "stream.toml", "samples.csv"]),
+            &sandbox.ok(&["eval", "whole.toml", "windows.csv"])
+        ) < 1e-6
+    );
 }
 
 #[test]
@@ -110,7 +171,7 @@ fn refusals_say_what_to_do_and_leave_every_file_alone() {
     let message = sandbox.fails(&["import", "my net.onnx", "-o", "net.toml"]);
     assert!(message.contains("nngen import 'my net.onnx' -o net.toml --calibrate ROWS.csv"), "{message}");
     for name in ["half.onnx", "text.onnx"] {
-        assert!(sandbox.fails(&["import", name, "-o", "net.toml"]).contains(&format!("{name}: not an ONNX model")));
+        assert!(sandbox.fails(&["import", name, "-o", "net.toml"]).contains(&format!("{name}: not an ONNX or")));
     }
     assert!(!sandbox.path("net.toml").exists());
 

@@ -3,66 +3,77 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use nngen_sensor::Sensor;
 use nngen_spec::{Column, ColumnSource, Encoding, Number, Ref, Rounding, SignalId, Source, Type};
 
 use super::chain::{Chain, Levels};
-use super::units::{Row, Transfer, bounds};
+use super::units::{Role, Row, bounds, narrowest};
 use super::{Lowering, MAX_CHAIN, Part};
-use crate::calibration::Statistics;
 use crate::flow::{Input, Line, NodeId, Op};
 use crate::{Error, decimal};
 
 /// One element of a port: the node that it stands for, as a line of its value.
 #[derive(Clone)]
-struct Element {
-    node: NodeId,
-    line: Line,
-    range: (i64, i64),
-    encoding: Encoding,
+pub struct Element {
+    pub node: NodeId,
+    pub line: Line,
+    pub range: (i64, i64),
+    pub encoding: Encoding,
 }
 
-struct Port {
-    ty: Type,
-    elements: Vec<Element>,
-    exact: bool,
+pub struct Port {
+    pub ty: Type,
+    pub elements: Vec<Element>,
+    pub exact: bool,
 }
 
 impl Lowering<'_> {
-    pub(super) fn inputs(&mut self, names: Vec<String>) -> Result<(), Error> {
+    /// Adds the input ports, and gives the names that are left for the outputs.
+    pub(super) fn inputs(&mut self) -> Result<Vec<String>, Error> {
         let flow = &self.model.flow;
+        let mut names = self.model.port_names(&mut self.names);
+        let output_names = names.split_off(flow.inputs.len());
         let mut sole_reader = vec![None; flow.nodes.len()];
         for (id, operand) in (0..flow.nodes.len()).filter_map(|id| Some((id, flow.map(id)?.0))) {
-            if self.uses[id] > 0 && self.uses[operand] == 1 {
+            if self.model.uses[id] > 0 && self.model.uses[operand] == 1 {
                 sole_reader[operand] = Some(id);
             }
         }
+        let sensors = self.model.sensors()?;
         for (input, name) in flow.inputs.iter().zip(names) {
-            let port = if let Some(ty) = self.model.options.input_type.or(input.ty) {
+            let port = if let Some(sensors) = sensors.get(input.elements.clone()) {
+                sensed(input, sensors)
+            } else if let Some(ty) = self.model.options.input_type.or(input.ty) {
                 declared(input, ty, self.model.options.input_scale.as_ref())
             } else if let Some(port) = self.quantized(input, &sole_reader)? {
                 port
+            } else if input.elements.clone().all(|id| self.model.uses[id] == 0) {
+                unread(input)
             } else {
                 let float = || Error::FloatInput { name: input.name.clone() };
                 let (bits, statistics) = self.round_off(Part::Inputs).ok_or_else(float)?;
-                calibrated(input, bits, statistics)
+                self.calibrated_port(input, bits, statistics)
             };
             self.add(input, name, port)?;
         }
-        Ok(())
+        Ok(output_names)
     }
 
     fn add(&mut self, input: &Input, name: String, port: Port) -> Result<(), Error> {
         let mut signal = input.signal(name, port.ty);
         let id = SignalId(self.network.signals.len());
-        let sources = self.calibrated.and_then(|calibrated| calibrated.statistics.sources.as_ref());
+        let sources = self.model.sources.as_ref();
         let mut columns = Vec::new();
         for (index, Element { node, line, range, encoding }) in port.elements.into_iter().enumerate() {
-            let wire = self.unit(Vec::new(), Transfer::Input(Ref::now(id, index)), range, usize::MAX);
+            let wire = self.unit(Role::Input(Ref::now(id, index)), Vec::new(), range, 0);
             self.settle(node, Row::wire(wire, line, port.exact))?;
             let own = || ColumnSource::named(signal.element_name(index));
-            columns.push(Column::new(sources.map_or_else(own, |all| all[wire].clone()), encoding));
+            let column = Column::new(sources.map_or_else(own, |all| all[wire].clone()), encoding);
+            columns.push(Column { missing: input.fill[index].map(decimal::short), ..column });
         }
-        if sources.is_some() || columns.iter().any(|column| column.encoding != Encoding::Plain) {
+        if sources.is_some()
+            || columns.iter().any(|column| column.encoding != Encoding::Plain || column.missing.is_some())
+        {
             signal.source = Source::Input { ty: port.ty, columns: Some(columns) };
         }
         debug_assert_eq!(self.units.len(), input.elements.end, "inputs come first among nodes and among units");
@@ -75,13 +86,13 @@ impl Lowering<'_> {
         let flow = &self.model.flow;
         let path = |id: NodeId| std::iter::successors(sole_reader[id], |&id| sole_reader[id]).take(MAX_CHAIN);
         let paths = input.elements.clone().map(|source| (source, path(source).collect_vec())).collect_vec();
-        let read = paths.iter().filter(|(source, _)| self.uses[*source] > 0);
+        let read = paths.iter().filter(|(source, _)| self.model.uses[*source] > 0);
         let quantizers = read.map(|(source, nodes)| first_quantizer(Chain { flow, source: *source, nodes }));
         let Some(quantizers) = quantizers.collect::<Option<Vec<_>>>() else { return Ok(None) };
 
         let mut found = Vec::new();
         for alike in quantizers.chunk_by(|(_, a), (_, b)| a.matches(b) && a.line == b.line) {
-            let element = self.stepped(&alike[0].1)?;
+            let element = self.stepped(alike[0].0, &alike[0].1)?;
             found.extend(
                 alike.iter().map(|(chain, _)| (chain.source, Element { node: chain.end(), ..element.clone() })),
             );
@@ -103,11 +114,12 @@ impl Lowering<'_> {
         Ok(Some(Port { ty, elements, exact: true }))
     }
 
-    fn stepped(&mut self, levels: &Levels) -> Result<Element, Error> {
+    fn stepped(&mut self, chain: Chain, levels: &Levels) -> Result<Element, Error> {
         // Doubles of one sign are in the order of their bits, so they can be searched like sums.
         let raw = |key: i64| f64::from_bits(key.unsigned_abs()).copysign(key as f64);
         let end = f64::INFINITY.to_bits() as i64;
         let sign = if levels.at(raw(-end)) > levels.at(raw(end)) { -1.0 } else { 1.0 };
+        self.check_overflow(chain, [-end, end].into_iter().map(raw))?;
         let level = |key| sign * levels.at(raw(key));
         let steps = self.steps(level, -end, end, levels.head.end())?;
         // A negative number too small for the model's floats counts as zero there, but nobody writes one.
@@ -137,6 +149,9 @@ impl Lowering<'_> {
 /// The start of a chain, up to its first quantizer and the clipping that follows that.
 fn first_quantizer(chain: Chain<'_>) -> Option<(Chain<'_>, Levels<'_>)> {
     let (quantizer, rest) = chain.split_after_node(chain.ops().position(Op::is_step)?);
+    if !quantizer.ops().all(Op::is_monotone) {
+        return None;
+    }
     let clips = rest.ops().take_while(|op| matches!(op, Op::Clip(..))).count();
     let everything = (f64::NEG_INFINITY, f64::INFINITY);
     let starts = (0..=clips).rev().map(|clips| chain.split(quantizer.nodes.len() + clips).0);
@@ -155,28 +170,19 @@ fn declared(input: &Input, ty: Type, unit: Option<&Number>) -> Port {
     Port { ty, elements: input.elements.clone().map(element).collect(), exact: true }
 }
 
-/// A port that covers the range of the calibration rows.
-fn calibrated(input: &Input, bits: u32, statistics: &Statistics) -> Port {
-    let seen = &statistics.nodes[input.elements.clone()];
-    let (low, high) = seen.iter().fold((f64::MAX, f64::MIN), |(low, high), s| (low.min(s.low), high.max(s.high)));
-    let integers = Type::narrowest(&(low as i64).into(), &(high as i64).into());
-    let as_they_are = seen.iter().all(|column| column.whole) && integers.bits() <= bits;
-    let ty = if as_they_are { integers } else { Type::Unsigned(bits) };
-
-    // Columns that are many and alike, as pixels are, share a range: the rows cannot have shown all of each one's.
-    let spans = seen.iter().map(|column| column.high - column.low).filter(|&span| span > 0.0).sorted_by(f64::total_cmp);
-    let typical = spans.as_slice().get(spans.len() / 2).copied().unwrap_or(1.0);
-    let alike = seen.len() > 16 && typical >= (high - low) / 2.0;
-    let range = bounds(ty);
-    let element = |node: NodeId| {
-        let (low, high) = if alike { (low, high) } else { (statistics.nodes[node].low, statistics.nodes[node].high) };
-        let span = if high > low { high - low } else { typical };
-        let scale = decimal::rounded(if as_they_are { 1.0 } else { range.1 as f64 / span }, 3 + bits as usize / 4);
-        let factor = scale.to_f64().value();
-        let offset = if as_they_are { 0.0 } else { -(low * factor).round() };
-        let clamp = Some((ty.low(), ty.high()));
-        let encoding = Encoding::Scaled { scale, offset: decimal::exact(offset), rounding: Rounding::HalfUp, clamp };
-        Element { node, line: Line { unit: 1.0 / factor, offset: -offset / factor }, range, encoding }
+fn sensed(input: &Input, sensors: &[Sensor]) -> Port {
+    let ends = sensors.iter().flat_map(|sensor| <[i64; 2]>::from(bounds(sensor.ty)));
+    let ty = narrowest(ends.minmax().into_option().unwrap_or_default());
+    let element = |(node, sensor): (NodeId, &Sensor)| {
+        let line = Line { unit: sensor.scale.to_f64().value(), offset: sensor.offset.to_f64().value() };
+        Element { node, line, range: bounds(ty), encoding: sensor.encoding() }
     };
-    Port { ty, elements: input.elements.clone().map(element).collect(), exact: false }
+    Port { ty, elements: input.elements.clone().zip(sensors).map(element).collect(), exact: true }
+}
+
+/// A port for an input that the outputs do not depend on, so that the spec still takes the model's rows.
+fn unread(input: &Input) -> Port {
+    let element =
+        |node| Element { node, line: Line::IDENTITY, range: (0, 1), encoding: Encoding::AtLeast(Number::ZERO) };
+    Port { ty: Type::BIT, elements: input.elements.clone().map(element).collect(), exact: true }
 }

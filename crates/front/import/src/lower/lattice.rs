@@ -1,5 +1,7 @@
 //! Finds the integers behind floating-point numbers.
 
+use crate::flow::Line;
+
 /// The relative error of a few `f32` roundings.
 const NOISE: f64 = 1.0 / (1 << 22) as f64;
 
@@ -22,15 +24,42 @@ pub fn unit(values: impl Iterator<Item = f64> + Clone, top: f64) -> Option<f64> 
     })
 }
 
-/// The step that represents the values with the least squared error, as whole multiples of it up to `top`.
-pub fn best_step(values: &[f64], top: f64) -> f64 {
-    let widest = values.iter().fold(f64::MIN_POSITIVE, |widest, value| value.abs().max(widest)) / top;
-    let error = |step: f64| -> f64 {
-        let nearest = |size: f64| f64::from((size / step + 0.5).min(top) as u32) * step;
-        values.iter().map(|value| (value.abs() - nearest(value.abs())).powi(2)).sum()
-    };
-    // Clipping pays only where the steps are few.
-    let candidates = if top < 100.0 { 16 } else { 1 };
-    let steps = (0..candidates).map(|i| widest * 0.88f64.powi(i)).map(|step| (error(step), step));
-    steps.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(widest, |(_, step)| step)
+pub fn common_multiple(a: i64, b: i64) -> Option<i64> {
+    let (mut divisor, mut rest) = (a, b);
+    while rest != 0 {
+        (divisor, rest) = (rest, divisor % rest);
+    }
+    a.checked_mul(b / divisor)
+}
+
+/// The line's offset in its own units, if that is a whole number.
+pub fn bias(line: Line) -> Option<i64> {
+    let bias = line.offset / line.unit;
+    whole(bias, bias).filter(|bias| bias.abs() < 1e6).map(|bias| bias as i64)
+}
+
+/// The step that represents the values with the least squared error, as whole multiples of it up to `top`. Each value
+/// comes with the weight of its error.
+pub fn best_step(values: &[(f64, f64)], top: f64) -> f64 {
+    let widest = values.iter().fold(f64::MIN_POSITIVE, |widest, (value, _)| value.abs().max(widest)) / top;
+    let mut best = (f64::INFINITY, widest);
+    for step in std::iter::successors(Some(widest), |step| Some(step * 0.9)).take(100) {
+        let (mut clipping, mut rounding) = (0.0, 0.0);
+        for &(value, weight) in values {
+            let steps = value.abs() / step;
+            let (error, total) = if steps > top {
+                (steps - top, &mut clipping)
+            } else {
+                (steps - f64::from((steps + 0.5) as u32), &mut rounding)
+            };
+            *total += weight * (error * step).powi(2);
+        }
+        if clipping + rounding < best.0 {
+            best = (clipping + rounding, step);
+        } else if clipping >= best.0 {
+            // Finer steps only clip more.
+            break;
+        }
+    }
+    best.1
 }

@@ -1,130 +1,134 @@
 //! Gathers units into the layers of a spec.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
-use nngen_spec::{
-    Activation, Dense, Fires, Names, Network, Neuron, Number, Ref, Round, Signal, Source, Sums, Tlu, Type, limits,
-};
+use nngen_spec::{Names, Network, Neuron, Ref, Rescale, Signal, SignalId, Source};
 
+use super::neurons::{self, Places};
 use super::outputs::Output;
-use super::units::{Shape, Transfer, Unit, Wire};
+use super::units::{Form, Reach, Role, Unit, Wire};
 use crate::Error;
 
 /// Adds the neurons to a network that has its inputs.
-pub fn assemble(mut network: Network, mut names: Names, units: &[Unit], outputs: &[Output]) -> Result<Network, Error> {
-    let mut refs = units.iter().map(|unit| unit.transfer.input()).collect_vec();
-    let ports: HashMap<Wire, &Output> = outputs.iter().map(|output| (output.wires[0], output)).collect();
-    let (mut hidden, mut weights) = (0, 0);
-    for layer in layers(units, outputs) {
-        let port = ports.get(&layer[0]);
-        let name = match port {
-            Some(output) if !output.argmax => output.name.clone(),
-            Some(_) => names.fresh("scores"),
-            None => {
-                hidden += 1;
-                names.fresh(&format!("hidden{hidden}"))
-            }
-        };
-        // Rows that each read an input of their own would make a matrix of zeros, so they become separate neurons.
-        let apart = port.is_none_or(|output| output.argmax) && is_diagonal(units, &layer);
-        for (index, wires) in layer.chunks(if apart { 1 } else { layer.len() }).enumerate() {
-            let name = if apart { names.fresh(&format!("{name}_{index}")) } else { name.clone() };
-            let rows = wires.iter().map(|&wire| &units[wire]).collect_vec();
-            let inputs = inputs(&rows, &refs, &network);
-            weights += rows.len() * inputs.len();
-            if weights > limits::ITEMS {
-                return Err(Error::Invalid(format!("the model is past the limit of {} weights", limits::ITEMS)));
-            }
-            let id = network.push(Signal::neuron(name, neuron(&rows, inputs, &refs)));
-            wires.iter().enumerate().for_each(|(index, &wire)| refs[wire] = Some(Ref::now(id, index)));
+pub fn assemble(network: &mut Network, names: &mut Names, units: &[Unit], outputs: &[Output]) -> Result<(), Error> {
+    let (live, first) = (live(units, outputs), network.signals.len());
+    let layers = layers(units, &live);
+    let places = Places::new(network, units, &layers);
+    let mut budget = nngen_spec::limits::ITEMS;
+    for layer in &layers {
+        network.push(Signal::neuron("", neurons::layer(&places, layer, &mut budget)?));
+    }
+    for unit in units.iter().zip(&live).filter_map(|(unit, &is_live)| is_live.then_some(unit)) {
+        if let Role::Past { of, initial, .. } = unit.role {
+            let present = places.of(of, 0);
+            network.signals[present.signal.0].initial[present.index] = initial.into();
         }
     }
+
     for output in outputs {
-        let placed = output.wires.iter().map(|&wire| place(&refs, wire)).collect_vec();
-        let id = match output.argmax {
-            true => network.push(Signal::neuron(output.name.clone(), Neuron::Argmax(placed))),
-            false => placed[0].signal,
+        let refs = output.wires.iter().map(|&wire| places.of(wire, 0)).collect_vec();
+        let whole =
+            Some(refs[0].signal).filter(|&id| network.signal(id).name.is_empty() && refs == network.elements(id));
+        let id = match whole {
+            _ if output.argmax => {
+                whole.inspect(|id| network.signals[id.0].name = names.fresh("scores"));
+                network.push(Signal::neuron("", Neuron::Argmax(refs)))
+            }
+            Some(id) if output.ty.is_none_or(|ty| network.signal(id).declared_type() == Some(ty)) => id,
+            _ => network.push(Signal::neuron("", neurons::copy(refs, output.ty))),
         };
-        if let Source::Neuron { decode, .. } = &mut network.signals[id.0].source {
-            *decode = output.decode.clone();
+        let signal = &mut network.signals[id.0];
+        signal.name.clone_from(&output.name);
+        if let Source::Neuron { decode, .. } = &mut signal.source {
+            decode.clone_from(&output.decode);
         }
         network.outputs.push(id);
     }
-    Ok(network)
+    let unnamed = network.ids().skip(first).filter(|&id| network.signal(id).name.is_empty()).collect_vec();
+    for (SignalId(id), number) in unnamed.into_iter().zip(1..) {
+        network.signals[id].name = names.fresh(&format!("hidden{number}"));
+    }
+    Ok(())
 }
 
-fn place(refs: &[Option<Ref>], wire: Wire) -> Ref {
-    refs[wire].expect("layers come after those they read")
-}
-
-fn is_diagonal(units: &[Unit], layer: &[Wire]) -> bool {
-    let inputs = layer.iter().flat_map(|&wire| &units[wire].terms).map(|&(input, _)| input).collect_vec();
-    layer.len() > 32 && inputs.len() <= 2 * layer.len() && inputs.iter().unique().count() >= layer.len()
-}
-
-/// The units that the outputs depend on, in layers that each come after those they read.
-fn layers(units: &[Unit], outputs: &[Output]) -> Vec<Vec<Wire>> {
-    let mut live = vec![false; units.len()];
-    outputs.iter().flat_map(|output| &output.wires).for_each(|&wire| live[wire] = true);
-    for (wire, unit) in units.iter().enumerate().rev() {
-        if live[wire] {
-            unit.terms.iter().for_each(|&(input, _)| live[input] = true);
+/// Whether an output depends on each unit.
+fn live(units: &[Unit], outputs: &[Output]) -> Vec<bool> {
+    let (mut live, mut pending) =
+        (vec![false; units.len()], outputs.iter().flat_map(|output| output.wires.clone()).collect_vec());
+    while let Some(wire) = pending.pop() {
+        if !std::mem::replace(&mut live[wire], true) {
+            pending.extend(units[wire].operands().into_iter().dedup());
         }
     }
-    // One ONNX node can need two units in a row; `stage` keeps those apart.
-    let mut stage = vec![0; units.len()];
-    let mut shapes = HashMap::new();
-    let mut layers: BTreeMap<_, Vec<Wire>> = BTreeMap::new();
-    for (wire, unit) in units.iter().enumerate().filter(|&(wire, unit)| live[wire] && unit.transfer.input().is_none()) {
-        let earlier = unit.terms.iter().filter(|&&(input, _)| units[input].origin == unit.origin);
-        stage[wire] = earlier.map(|&(input, _)| stage[input] + 1).max().unwrap_or(0);
-        let next = shapes.len();
-        let shape = *shapes.entry(unit.transfer.shape()).or_insert(next);
-        layers.entry((unit.origin, stage[wire], shape)).or_default().push(wire);
-    }
-    layers.into_values().collect()
+    live
 }
 
-/// What the rows read. Of a signal that is mostly read they take all, so that the spec can name it whole.
-fn inputs(rows: &[&Unit], refs: &[Option<Ref>], network: &Network) -> Vec<Ref> {
-    let read = rows.iter().flat_map(|unit| &unit.terms).map(|&(wire, _)| wire).sorted_unstable().dedup();
-    let read = read.map(|wire| place(refs, wire)).sorted().collect_vec();
-    let widened = read.chunk_by(|a, b| a.signal == b.signal).flat_map(|some| {
-        let signal = some[0].signal;
-        if 2 * some.len() >= network.signal(signal).len() { network.elements(signal) } else { some.to_vec() }
-    });
-    // A neuron has to read something.
-    if read.is_empty() { vec![place(refs, 0)] } else { widened.collect() }
+/// What the rows of one neuron must have in common.
+#[derive(PartialEq)]
+struct Likeness<'a> {
+    form: Option<&'a Form>,
+    reach: &'a Reach,
+    shape: &'a [usize],
+    /// The terms of a filter, or the weight of a pool.
+    size: i64,
+    /// Of each term, if any term is rescaled.
+    rescales: Vec<Option<&'a Rescale>>,
 }
 
-fn neuron(rows: &[&Unit], inputs: Vec<Ref>, refs: &[Option<Ref>]) -> Neuron {
-    let (mut weights, mut bias, mut scale, mut steps) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for unit in rows {
-        let mut row = vec![Number::ZERO; inputs.len()];
-        for &(wire, weight) in &unit.terms {
-            row[inputs.partition_point(|&input| input < place(refs, wire))] = weight.into();
-        }
-        weights.push(row);
-        let ramp = if let Transfer::Dense(ramp, _) = &unit.transfer { Some(ramp) } else { None };
-        bias.push(ramp.map_or(Number::ZERO, |ramp| ramp.bias.clone()));
-        scale.push(ramp.map_or(Number::ONE, |ramp| ramp.scale.clone()));
-        if let Transfer::Steps(thresholds) = &unit.transfer {
-            steps.push(thresholds.iter().map(|&threshold| Number::from(threshold)).collect_vec());
-        }
-    }
-    let sums = Sums { inputs, weights, bias };
-    let (activation, round, output) = match rows[0].transfer.shape().cloned() {
-        None if steps.iter().all(|row| row.len() == 1) => {
-            return Neuron::Tlu(Tlu { sums, threshold: steps.concat(), fires: Fires::AtLeast, bipolar: false });
-        }
-        None => (Activation::Staircase { thresholds: steps }, Round::Floor, None),
-        Some(Shape::Linear) => (Activation::Linear, Round::Floor, None),
-        Some(Shape::Relu) => (Activation::Relu, Round::Floor, None),
-        Some(Shape::Clamped(ty @ Type::Unsigned(_))) => (Activation::Relu, Round::Floor, Some(ty)),
-        Some(Shape::Clamped(ty)) => (Activation::Linear, Round::Floor, Some(ty)),
-        Some(Shape::Leaky(ty, slope)) => (Activation::LeakyRelu { slope }, Round::Nearest, Some(ty)),
+fn likeness<'a>(units: &'a [Unit], unit: &'a Unit) -> Option<Likeness<'a>> {
+    let Role::Neuron(sum, transfer) = &unit.role else { return None };
+    let size = match sum.reach {
+        Reach::Place => 0,
+        Reach::Kernel(..) => sum.terms.len() as i64,
+        Reach::Pool(..) => sum.terms[0].1,
     };
-    let identity = nngen_spec::Finish::identity(scale.len());
-    Neuron::Dense(Dense { sums, finish: nngen_spec::Finish { activation, scale, round, output, ..identity } })
+    let rescale =
+        |&(wire, _): &(Wire, i64)| if let Role::Term(.., rescale) = &units[wire].role { Some(rescale) } else { None };
+    let rescales = Some(sum.terms.iter().map(rescale)).filter(|all| all.clone().any(|rescale| rescale.is_some()));
+    let rescales = rescales.into_iter().flatten().collect();
+    Some(Likeness { form: transfer.form(), reach: &sum.reach, shape: &unit.shape, size, rescales })
+}
+
+/// The live neurons, in layers that each come after those whose present they read.
+fn layers(units: &[Unit], live: &[bool]) -> Vec<Vec<Wire>> {
+    // One operator can need several neurons in a row, so each has a stage beside its origin.
+    let mut depths: Vec<Option<(usize, usize)>> = vec![None; units.len()];
+    let mut layers: BTreeMap<(usize, usize), Vec<(Likeness, Vec<Wire>)>> = BTreeMap::new();
+    for (wire, unit) in
+        units.iter().enumerate().filter(|&(wire, unit)| live[wire] && !matches!(unit.role, Role::Past { .. }))
+    {
+        depths[wire] = unit.operands().into_iter().filter_map(|operand| depths[operand]).max();
+        let Some(likeness) = likeness(units, unit) else { continue };
+        let depth = depths[wire].map_or((0, 0), |(origin, stage)| (origin, stage + 1)).max((unit.origin, 0));
+        depths[wire] = Some(depth);
+        let layers = layers.entry(depth).or_default();
+        match layers.iter_mut().rfind(|(other, _)| *other == likeness) {
+            Some((_, layer)) => layer.push(wire),
+            None => layers.push((likeness, vec![wire])),
+        }
+    }
+    layers.into_values().flatten().flat_map(|(_, layer)| even_groups(units, layer)).collect()
+}
+
+/// A convolution's groups have equally many filters. If unread ones have left them uneven, each is a layer.
+fn even_groups(units: &[Unit], layer: Vec<Wire>) -> Vec<Vec<Wire>> {
+    let groups = neurons::groups(units, &layer);
+    if groups.iter().map(|group| group.len()).all_equal() {
+        vec![layer]
+    } else {
+        groups.into_iter().map(Vec::from).collect()
+    }
+}
+
+impl<'a> Places<'a> {
+    fn new(network: &Network, units: &'a [Unit], layers: &[Vec<Wire>]) -> Self {
+        let (mut sizes, mut rows) = (network.signals.iter().map(Signal::len).collect_vec(), vec![None; units.len()]);
+        for layer in layers {
+            let id = SignalId(sizes.len());
+            layer.iter().enumerate().for_each(|(index, &wire)| rows[wire] = Some((Ref::now(id, index), layer.len())));
+            sizes.push(layer.len() * units[layer[0]].places());
+        }
+        Places { units, rows, sizes }
+    }
 }

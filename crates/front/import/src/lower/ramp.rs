@@ -1,8 +1,6 @@
 //! Evenly spaced steps as one multiplication and one rounding, which is far smaller than a comparison a step.
 
-use nngen_spec::{Int, Number, Type};
-
-use super::units::bounds;
+use nngen_spec::{Int, Number};
 
 /// `scale * (sum + bias)`.
 pub struct Ramp {
@@ -20,31 +18,23 @@ pub fn binary_fraction(numerator: i128, places: u32) -> Number {
     Number::from(Int::from(numerator)) / Number::from(Int::ONE << places as usize)
 }
 
-/// A ramp that steps at the same sums when rounded down and clamped; its type; and the level for which it gives zero.
-/// The steps rise from the level `first`, of a quantizer whose levels span `nominal`, over the sums `low..=high`.
-pub fn from_steps(
-    steps: &[i64],
-    first: i64,
-    nominal: (i64, i64),
-    (low, high): (i64, i64),
-) -> Option<(Ramp, Type, i64)> {
-    let unsigned = Type::narrowest(&0.into(), &(nominal.1 - nominal.0).into());
-    let signed = Type::Signed(unsigned.bits());
-    let forms = match bounds(signed) == nominal {
-        _ if unsigned == Type::BIT => return None,
-        true => vec![(signed, 0)],
-        // A type with more values than the quantizer can still share one of its ends.
-        false => vec![(unsigned, nominal.0), (unsigned, nominal.1 - bounds(unsigned).1)],
+/// A ramp that steps at the same sums when rounded down and clamped. The steps rise from the value `first`, over the
+/// sums `low..=high`.
+pub fn from_steps(steps: &[i64], first: i64, clamp: (i64, i64), (low, high): (i64, i64)) -> Option<Ramp> {
+    let (Some(earliest), Some(latest)) = (steps.first(), steps.last()) else {
+        // So gentle a slope that no sum gets it off this value.
+        let places = (high - low).max(1).ilog2() + 1;
+        return Some(Ramp {
+            scale: binary_fraction(1, places),
+            bias: Int::from((i128::from(first) << places) - i128::from(low)).into(),
+        });
     };
-    forms.into_iter().find_map(|(ty, base)| {
-        let (start, end) = (first - base, first - base + steps.len() as i64);
-        let mut reached: Vec<_> = steps.iter().copied().zip(start + 1..).collect();
-        let mut missed: Vec<_> = reached.iter().map(|&(sum, level)| (sum - 1, level)).collect();
-        reached.extend((start > bounds(ty).0).then_some((low, start)));
-        missed.extend((end < bounds(ty).1).then_some((high, end + 1)));
-        let steepest = 2.0 * (steps.len() + 1) as f64 / (steps[steps.len() - 1] - steps[0]).max(1) as f64;
-        Some((fit(&reached, &missed, steepest)?, ty, base))
-    })
+    let last = first + steps.len() as i64;
+    let mut reached: Vec<_> = steps.iter().copied().zip(first + 1..).collect();
+    let mut missed: Vec<_> = reached.iter().map(|&(sum, level)| (sum - 1, level)).collect();
+    reached.extend((first > clamp.0).then_some((low, first)));
+    missed.extend((last < clamp.1).then_some((high, last + 1)));
+    fit(&reached, &missed, 2.0 * (steps.len() + 1) as f64 / (latest - earliest).max(1) as f64)
 }
 
 /// The ramp with the shortest scale that reaches each (sum, level) of `reached`, and none of `missed`.

@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::units::{Row, Wire};
+use super::units::{Reach, Row, Sum, Wire};
 use super::{Lowering, Part, lattice};
 use crate::Error;
-use crate::flow::{Kind, Line, NodeId};
+use crate::flow::{Filter, Kind, Line, NodeId};
 
 /// The greatest integer weight that is recognized behind a floating-point one.
 const MAX_WEIGHT: f64 = 65536.0;
@@ -13,6 +13,7 @@ const MAX_WEIGHT: f64 = 65536.0;
 /// `Σ weight · wire + offset`, in real numbers.
 pub struct RealRow {
     terms: Vec<(Wire, f64)>,
+    reach: Reach,
     offset: f64,
     exact: bool,
 }
@@ -29,8 +30,12 @@ impl RealRow {
 
     fn in_units(&self, unit: f64, round: impl Fn(f64) -> f64) -> Row {
         let terms = self.terms.iter().map(|&(wire, weight)| (wire, round(weight / unit) as i64));
-        let terms = terms.filter(|&(_, weight)| weight != 0).collect();
-        Row { terms, line: Line { unit, offset: self.offset }, exact: self.exact }
+        let terms = terms.filter(|&(_, weight)| weight != 0 || self.reach != Reach::Place).collect();
+        Row {
+            sum: Sum { terms, reach: self.reach.clone() },
+            line: Line { unit, offset: self.offset },
+            exact: self.exact,
+        }
     }
 }
 
@@ -48,29 +53,65 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn real_row(&self, id: NodeId) -> Result<RealRow, Error> {
-        let Kind::Sum { terms, bias, .. } = &self.model.flow.nodes[id].kind else {
-            return Err(self.fault(id, "a softmax is supported only at the end of the model, and whole"));
+    /// Of a sum or a filter.
+    pub(super) fn real_row(&mut self, id: NodeId) -> Result<RealRow, Error> {
+        let (operands, bias, reach) = match &self.model.flow.nodes[id].kind {
+            Kind::Filter(filter) => {
+                let (channels, pad) = self.filter_channels(id, filter)?;
+                let operands = channels.into_iter().cycle().zip(filter.weights.iter().copied()).collect_vec();
+                (operands, filter.bias, Reach::Kernel(filter.window.clone(), pad))
+            }
+            Kind::Sum { terms, bias, .. } => {
+                let operands = terms.iter().map(|&(operand, weight)| self.value(operand).map(|value| (value, weight)));
+                (operands.try_collect()?, *bias, Reach::Place)
+            }
+            _ => unreachable!("only sums and filters come here"),
         };
-        let mut real = RealRow { terms: Vec::new(), offset: *bias, exact: true };
-        for &(operand, weight) in terms {
-            let value = self.values[operand].as_ref().expect("operands are settled before their sums");
+        let mut real = RealRow { terms: Vec::new(), reach, offset: bias, exact: true };
+        for (value, weight) in operands {
             real.terms.extend(value.as_wire().map(|wire| (wire, weight * value.line.unit)));
             real.offset += weight * value.line.offset;
             real.exact &= value.exact;
         }
-        real.terms.sort_by_key(|&(wire, _)| wire);
-        let merged = real.terms.drain(..).coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
-        real.terms = merged.filter(|&(_, weight)| weight != 0.0).collect();
+        if real.reach == Reach::Place {
+            real.terms.sort_by_key(|&(wire, _)| wire);
+            let merged =
+                real.terms.drain(..).coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
+            real.terms = merged.filter(|&(_, weight)| weight != 0.0).collect();
+        }
         if !real.offset.is_finite() || real.weights().any(|weight| !weight.is_finite()) {
             return Err(self.fault(id, "a result is infinite"));
         }
         Ok(real)
     }
 
+    /// A wire for each channel that a filter reads, and what their padding reads.
+    fn filter_channels(&mut self, id: NodeId, filter: &Filter) -> Result<(Vec<Row>, i64), Error> {
+        let key = (std::sync::Arc::as_ptr(&filter.channels).addr(), self.origin(id));
+        if let Some(found) = self.padded.get(&key) {
+            return Ok(found.clone());
+        }
+        let mut found = (Vec::new(), 0);
+        if filter.window.is_padded() {
+            found = self.pad(&filter.channels, filter.pad)?;
+        } else {
+            for &channel in filter.channels.iter() {
+                let value = self.value(channel)?;
+                let wire = self.onto(value.clone(), value.line, channel)?;
+                // A constant's wire is zero, so any step will do, and none leaves the other weights' step alone.
+                let line = Line { unit: if value.is_constant() { 0.0 } else { value.line.unit }, ..value.line };
+                found.0.push(Row::wire(self.spread(wire, channel), line, value.exact));
+            }
+        }
+        Ok(self.padded.entry(key).or_insert(found).clone())
+    }
+
     /// The row in the integers that the model was trained with, if it was.
     pub(super) fn recover(&self, real: &RealRow, id: NodeId) -> Option<Row> {
         let node = &self.model.flow.nodes[id];
+        if node.ty.is_integer() && real.weights().all(|weight| weight.fract() == 0.0) {
+            return Some(real.in_units(1.0, f64::round));
+        }
         // Any few numbers are near multiples of something small, so a width that was asked for sets the limit.
         let limit = match self.width(Part::Weights(node.origin)) {
             None => MAX_WEIGHT,
@@ -79,9 +120,14 @@ impl Lowering<'_> {
         };
         let unit = lattice::unit(real.weights(), limit).or_else(|| {
             // Where the weights are integers but the inputs differ in scale, keep all the digits that a float has.
-            let Kind::Sum { terms, learned, .. } = &node.kind else { return None };
-            let whole = || !learned || lattice::unit(terms.iter().map(|&(_, weight)| weight), limit).is_some();
-            let (least, greatest) = real.weights().map(f64::abs).minmax().into_option()?;
+            let whole = || match &node.kind {
+                Kind::Sum { terms, learned: true, .. } => {
+                    lattice::unit(terms.iter().map(|term| term.1), limit).is_some()
+                }
+                Kind::Filter(filter) => lattice::unit(filter.weights.iter().copied(), limit).is_some(),
+                _ => true,
+            };
+            let (least, greatest) = real.weights().map(f64::abs).filter(|&size| size > 0.0).minmax().into_option()?;
             (real.exact && whole()).then(|| (least.max(greatest / 64.0).log2().floor() - 23.0).exp2())
         });
         unit.filter(|unit| unit.is_normal()).map(|unit| real.in_units(unit, f64::round))
@@ -93,9 +139,17 @@ impl Lowering<'_> {
         let Some((bits, _)) = self.round_off(Part::Weights(origin)) else {
             return Err(Error::Float { node: self.model.describe(origin), cause: "has floating-point weights" });
         };
-        let weights = rows.iter().flat_map(RealRow::weights).collect_vec();
+        // A weight's error counts by how much its input varies. One that the rows never varied may yet.
+        let importance = |wire: Wire| match &self.units[wire] {
+            unit if unit.variance > 0.0 => unit.variance,
+            unit => ((unit.range.1 - unit.range.0) as f64 / 16.0).powi(2),
+        };
+        let weights =
+            rows.iter().flat_map(|real| &real.terms).map(|&(wire, weight)| (weight, importance(wire))).collect_vec();
+        let total =
+            |of: fn(f64) -> f64| weights.iter().map(|&(weight, importance)| of(weight) * importance).sum::<f64>();
         let step = match bits {
-            1 => (weights.iter().map(|weight| weight.abs()).sum::<f64>() / weights.len() as f64).max(f64::MIN_POSITIVE),
+            1 => (total(f64::abs) / total(|_| 1.0)).max(f64::MIN_POSITIVE),
             _ => lattice::best_step(&weights, top(bits)),
         };
         let round = |weight: f64| if bits == 1 { weight.signum() } else { weight.round().clamp(-top(bits), top(bits)) };

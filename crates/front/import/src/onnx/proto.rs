@@ -1,4 +1,4 @@
-//! The part of `onnx.proto` that a perceptron uses. The field numbers are that file's.
+//! The part of `onnx.proto` that the importer uses. The field numbers are that file's.
 
 use prost::Message;
 
@@ -8,6 +8,17 @@ pub struct Model {
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]
     pub opsets: Vec<Opset>,
+    #[prost(message, repeated, tag = "25")]
+    pub functions: Vec<Function>,
+}
+
+/// An operator that the model defines itself.
+#[derive(Clone, PartialEq, Message)]
+pub struct Function {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, tag = "10")]
+    pub domain: String,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -66,6 +77,19 @@ pub struct Attribute {
     pub ints: Vec<i64>,
     #[prost(bytes, repeated, tag = "9")]
     pub texts: Vec<Vec<u8>>,
+    /// Which of the fields holds the value, as one of the constants below; 0 in the oldest files.
+    #[prost(int32, tag = "20")]
+    pub ty: i32,
+}
+
+impl Attribute {
+    pub const FLOAT: i32 = 1;
+    pub const INT: i32 = 2;
+    pub const TEXT: i32 = 3;
+    pub const TENSOR: i32 = 4;
+    pub const FLOATS: i32 = 6;
+    pub const INTS: i32 = 7;
+    pub const TEXTS: i32 = 8;
 }
 
 #[derive(Clone, PartialEq, Message)]

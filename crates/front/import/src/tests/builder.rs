@@ -57,6 +57,10 @@ pub fn int(name: &str, value: i64) -> Arg {
     Arg::Attribute(Attribute { name: name.into(), int: Some(value), ..Attribute::default() })
 }
 
+pub fn ints(name: &str, values: &[i64]) -> Arg {
+    Arg::Attribute(Attribute { name: name.into(), ints: values.to_vec(), ..Attribute::default() })
+}
+
 pub fn text(name: &str, value: &str) -> Arg {
     Arg::Attribute(Attribute { name: name.into(), text: value.into(), ..Attribute::default() })
 }
@@ -75,7 +79,9 @@ impl Builder {
         let name = format!("n{}", self.graph.nodes.len());
         let outputs = vec![name.clone()];
         let inputs = vec![std::mem::replace(&mut self.last, name.clone())];
-        let mut node = Node { operator: operator.into(), inputs, outputs, name, ..Node::default() };
+        let is_qonnx = ["Quant", "BipolarQuant", "Trunc", "MultiThreshold"].contains(&operator);
+        let domain = if is_qonnx { "qonnx.custom_op.general" } else { "" }.into();
+        let mut node = Node { operator: operator.into(), domain, inputs, outputs, name, ..Node::default() };
         for arg in args {
             match arg {
                 Arg::Attribute(attribute) => node.attributes.push(attribute),
@@ -104,7 +110,8 @@ impl Builder {
     pub fn bytes(&self) -> Vec<u8> {
         let mut graph = self.graph.clone();
         graph.outputs.push(ValueInfo { name: self.last.clone(), ty: None });
-        Model { graph: Some(graph), opsets: vec![Opset { domain: String::new(), version: 21 }] }.encode_to_vec()
+        let opsets = vec![Opset { domain: String::new(), version: 21 }];
+        Model { graph: Some(graph), opsets, functions: Vec::new() }.encode_to_vec()
     }
 
     pub fn import(&self, options: &Options) -> Result<Imported, Error> {
@@ -114,7 +121,7 @@ impl Builder {
     /// The spec, which must be exact, with inputs of this type, if any.
     pub fn spec(&self, input_type: &str) -> Spec {
         let imported = self.import(&with_type(input_type)).unwrap();
-        assert!(imported.approximations.is_empty());
+        assert!(imported.is_exact(), "{:?}", imported.differences);
         imported.spec
     }
 
@@ -135,7 +142,8 @@ pub fn csv(rows: &[Vec<f64>]) -> Vec<u8> {
 /// What `eval` prints, once the spec has been written and read again, row after row.
 pub fn run(spec: &Spec, rows: &[Vec<f64>]) -> Vec<f64> {
     let spec = nngen_spec::parse(&spec.to_toml(), "imported.toml").unwrap();
-    let mut table = Table::new("rows", Cursor::new(csv(rows)), &Default::default()).unwrap();
+    let options = nngen_table::Options { by_position: true, ..Default::default() };
+    let mut table = Table::new("rows", Cursor::new(csv(rows)), &options).unwrap();
     let inputs = Inputs::bind(&spec, &mut table, false).unwrap().read_all(&mut table).unwrap();
     let printed = Writer::new(&spec, false).rows(&Reference::new(&spec).run(&inputs.concat()));
     String::from_utf8(printed)

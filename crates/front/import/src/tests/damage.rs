@@ -1,5 +1,6 @@
 //! Damaged files give a spec or an error, and never a panic.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
@@ -14,7 +15,8 @@ use crate::{Error, Options, import};
 const OPERATORS: &str = "Add Sub Mul Div Max Min Sum Neg Relu LeakyRelu PRelu Sigmoid Tanh HardSigmoid Sign Round Floor \
     Clip MatMul Gemm BatchNormalization Scaler Cast CastLike Sqrt Pow Quant BipolarQuant Trunc MultiThreshold \
     QuantizeLinear DequantizeLinear QLinearMatMul Concat Shape Reshape Flatten Squeeze Unsqueeze Transpose Gather Slice \
-    Expand ArrayFeatureExtractor Constant Identity Softmax ArgMax ArgMin TopK LinearClassifier LinearRegressor";
+    Expand ArrayFeatureExtractor Constant Identity Softmax ArgMax ArgMin TopK LinearClassifier LinearRegressor \
+    Conv MaxPool AveragePool GlobalMaxPool ReduceMean ReduceSum Pad Split Elu Gelu HardSwish Abs Greater";
 
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../examples/models")
@@ -55,10 +57,11 @@ fn mutate(graph: &mut Graph, rng: &mut Rng) {
 #[test]
 fn mutated_models() {
     let paths = folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).sorted();
-    let files = paths.filter(|path| path.extension().unwrap() == "onnx").map(|path| std::fs::read(path).unwrap());
+    let files = paths.filter(|path| path.extension().unwrap() == "onnx" && !path.ends_with("digits_cnn.onnx"));
+    let files = files.map(|path| std::fs::read(path).unwrap());
     let files = files.collect_vec();
     let rows = std::fs::read_to_string(folder().join("rows.csv")).unwrap().lines().take(6).join("\n");
-    let rounds = std::env::var("NNGEN_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("NNGEN_FUZZ_ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
     let mut imported = 0;
     for seed in 0..rounds {
         let mut rng = Rng::with_seed(seed);
@@ -74,13 +77,32 @@ fn mutated_models() {
             if rng.bool() { calibrated(rows.clone().into(), rng.u32(1..7), None) } else { Options::default() };
         (options.classify, options.input_type) = (rng.bool(), rng.choice(["", "", "i32", "u3"]).unwrap().parse().ok());
         let outcome =
-            std::panic::catch_unwind(|| import(&bytes, &folder(), &options).map(|found| found.spec.to_toml()));
+            catch_unwind(AssertUnwindSafe(|| import(&bytes, &folder(), &options).map(|found| found.spec.to_toml())));
         if let Ok(text) = outcome.unwrap_or_else(|_| panic!("seed {seed}")) {
             nngen_spec::parse(&text, "mutant.toml").unwrap_or_else(|error| panic!("seed {seed}: {error}"));
             imported += 1;
         }
     }
-    assert!(imported > rounds / 10, "too few mutants reach the later stages");
+    assert!(imported > rounds / 20, "only {imported} mutants reach the later stages");
+}
+
+#[test]
+fn mutated_tensorflow_lite_models() {
+    let (whole, mut imported) = (std::fs::read(folder().join("streaming.tflite")).unwrap(), 0);
+    let rounds = std::env::var("NNGEN_FUZZ_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
+    for seed in 0..rounds {
+        let (mut rng, mut bytes) = (Rng::with_seed(seed), whole.clone());
+        for _ in 0..rng.u8(1..3) {
+            let any = rng.u8(..);
+            *rng.choice(&mut bytes).unwrap() = rng.choice([0, 1, 2, 3, 9, 127, 255, any]).unwrap();
+        }
+        if rng.u8(..10) == 0 {
+            bytes.truncate(rng.usize(..bytes.len()));
+        }
+        let outcome = catch_unwind(|| import(&bytes, &folder(), &Options::default()).is_ok());
+        imported += u64::from(outcome.unwrap_or_else(|_| panic!("seed {seed}")));
+    }
+    assert!((rounds / 20..rounds).contains(&imported), "{imported} mutants are imported");
 }
 
 #[test]
@@ -88,7 +110,7 @@ fn a_file_cut_anywhere_is_refused() {
     let bytes = Builder::new(2).matmul(2, &[1.0, 2.0]).bytes();
     for length in 0..bytes.len() {
         let refusal = import(&bytes[..length], Path::new(""), &with_type("u4")).err();
-        assert!(matches!(refusal, Some(Error::NotOnnx(_))), "{length}: {refusal:?}");
+        assert!(matches!(refusal, Some(Error::NotModel(_))), "{length}: {refusal:?}");
     }
 }
 

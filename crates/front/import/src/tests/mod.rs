@@ -2,6 +2,8 @@
 
 mod builder;
 mod damage;
+mod exactness;
 mod float;
 mod operators;
 mod random;
+mod windows;

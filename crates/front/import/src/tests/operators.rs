@@ -75,9 +75,10 @@ fn the_class_is_taken_before_softmax_and_the_first_wins() {
         .node("DequantizeLinear", [scalar(1.0 / 255.0)]);
     let rows = [vec![4.0, 5.0, 4.0], vec![4.0, 5.0, 5.0], vec![7.0, 7.0, 7.0], vec![0.0, 0.0, 1.0]];
     let asked = probabilities.import(&Options { classify: true, ..with_type("u3") }).unwrap().spec;
-    let mut top = probabilities.clone().node("TopK", [longs(&[1])]);
+    let plain = Builder::new(3).node("Softmax", []);
+    let mut top = plain.clone().node("TopK", [longs(&[1])]);
     top.graph.nodes.last_mut().unwrap().outputs.insert(0, "values".into());
-    for spec in [asked, probabilities.clone().node("ArgMax", [int("axis", 1)]).spec("u3"), top.spec("u3")] {
+    for spec in [asked, plain.node("ArgMax", [int("axis", 1)]).spec("u3"), top.spec("u3")] {
         assert!(matches!(only_neuron(&spec), Neuron::Argmax(_)));
         assert_eq!(spec.signal(spec.outputs[0]).name, "label");
         assert_eq!(run(&spec, &rows), [1.0, 1.0, 0.0, 2.0]);
@@ -139,7 +140,7 @@ fn the_zero_point_is_added_before_rounding_by_quant_and_after_by_quantize_linear
 #[test]
 fn packed_weights_with_a_scale_for_each_block() {
     // The 4-bit weights 1, -2, 3 and -8.
-    let mut model = Builder::new(4).node("Identity", [typed(22, &[4, 1], &[0xe1, 0x83])]);
+    let mut model = Builder::new(4).node("Add", [typed(22, &[4, 1], &[0xe1, 0x83])]);
     model.last = "c0".into();
     let mut model =
         model.node("DequantizeLinear", [floats(&[2, 1], &[0.5, 2.0]), int("axis", 0), int("block_size", 2)]);
@@ -210,8 +211,13 @@ fn names_become_legal_and_distinct() {
 fn refusals_name_the_node_and_the_cause() {
     let x = || Builder::new(2);
     let cases = [
-        (x().node("Conv", []), "node \"n0\" (Conv): this operator is not supported"),
-        (x().node("Mul", [Arg::Named("x".into())]), "node \"n0\" (Mul)"),
+        (x().node("LSTM", []), "node \"n0\" (LSTM): this operator is not supported"),
+        (x().matmul(2, &[1.0; 4]).node("Mul", [Arg::Named("x".into())]), "node \"n1\" (Mul)"),
+        (x().node("Relu", [int("novelty", 1)]), "attribute \"novelty\""),
+        (x().node("Relu", [scalar(1.0)]), "its input 1"),
+        (x().node("Add", [longs(&[1])]), "float32 and int64"),
+        (x().node("Cast", [int("to", 3)]).node("Mul", [typed(3, &[], &[9])]), "overflows its type, int8"),
+        (x().matmul(2, &[0.0; 2]), "the outputs are constant"),
         (x().node("Div", [scalar(0.0)]), "zero divisor"),
         (x().matmul(3, &[1.0; 3]), "cannot be multiplied"),
         (x().node("Softmax", []).matmul(2, &[1.0; 2]), "only at the end"),

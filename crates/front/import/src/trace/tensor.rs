@@ -2,18 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::flow::NodeId;
-use crate::onnx::DataType;
-
-/// The most elements in one tensor.
-pub const MAX_ELEMENTS: usize = 1 << 22;
-const MAX_RANK: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cell {
-    Known(f64),
-    Live(NodeId),
-}
+use super::shape::{MAX_ELEMENTS, common_shape, lengths, positions, size};
+use crate::flow::{Cell, DataType};
 
 #[derive(Clone, Debug)]
 pub struct Tensor {
@@ -22,35 +12,17 @@ pub struct Tensor {
     pub ty: DataType,
 }
 
-/// The number of elements of a shape that is within the limits.
-pub fn size(shape: &[usize]) -> Result<usize, String> {
-    let bound = shape.iter().try_fold(1usize, |size, &length| size.checked_mul(length.max(1)));
-    match bound {
-        Some(..=MAX_ELEMENTS) if shape.len() <= MAX_RANK => Ok(shape.iter().product()),
-        _ => Err(format!("a tensor is past the limit of {MAX_ELEMENTS} elements or {MAX_RANK} axes")),
-    }
+/// What lies beyond the ends of a padded axis.
+#[derive(Clone, Copy)]
+pub enum Border {
+    Constant(f64),
+    Edge,
+    Reflect,
+    Wrap,
 }
 
-pub fn lengths(dims: &[i64]) -> Result<Vec<usize>, String> {
-    dims.iter().map(|&dim| usize::try_from(dim).map_err(|_| format!("the shape {dims:?} is negative"))).collect()
-}
-
-/// A position among `count`, where a negative one counts from the end.
-pub fn position(index: i64, count: usize) -> Result<usize, String> {
-    let from_start = if index < 0 { index + count as i64 } else { index };
-    let inside = usize::try_from(from_start).ok().filter(|&position| position < count);
-    inside.ok_or_else(|| format!("the axis or index {index} is outside the {count} that there are"))
-}
-
-/// The shape that two shapes stretch to, by NumPy's rule.
-pub fn common_shape(a: &[usize], b: &[usize]) -> Result<Vec<usize>, String> {
-    let from_end = |shape: &[usize], i| shape.iter().rev().nth(i).copied().unwrap_or(1);
-    let lengths = (0..a.len().max(b.len())).rev().map(|i| match (from_end(a, i), from_end(b, i)) {
-        (1, length) | (length, 1) => Ok(length),
-        (m, n) if m == n => Ok(m),
-        _ => Err(format!("the shapes {a:?} and {b:?} do not match")),
-    });
-    lengths.collect()
+pub fn same_type(a: &Tensor, b: &Tensor) -> Result<(), String> {
+    if a.ty == b.ty { Ok(()) } else { Err(format!("its operands differ in type: {} and {}", a.ty, b.ty)) }
 }
 
 impl Tensor {
@@ -70,7 +42,7 @@ impl Tensor {
     pub fn numbers(&self) -> Result<Vec<f64>, String> {
         let known = self.cells.iter().map(|cell| match cell {
             Cell::Known(value) => Ok(*value),
-            Cell::Live(_) => Err("an operand that must be constant depends on the model's input".to_string()),
+            Cell::Live(..) => Err("an operand that must be constant depends on the model's input".to_string()),
         });
         known.collect()
     }
@@ -84,6 +56,46 @@ impl Tensor {
             return Err(format!("a tensor of shape {:?} cannot take the shape {shape:?}", self.shape));
         }
         Ok(Tensor { shape, ..self.clone() })
+    }
+
+    /// The same elements in a shape of which one length may be -1, for whatever is left.
+    pub fn reshape_free(&self, dims: &[i64]) -> Result<Tensor, String> {
+        let mut dims = dims.to_vec();
+        let free = dims.iter().position(|&dim| dim == -1).inspect(|&free| dims[free] = 1);
+        let mut shape = lengths(&dims)?;
+        if let Some(free) = free {
+            shape[free] = self.cells.len() / size(&shape)?.max(1);
+        }
+        self.reshape(shape)
+    }
+
+    pub fn without_axes(&self, axes: &[usize]) -> Result<Tensor, String> {
+        self.reshape((0..self.shape.len()).filter(|axis| !axes.contains(axis)).map(|axis| self.shape[axis]).collect())
+    }
+
+    /// With new axes of length 1, at these positions of the result.
+    pub fn with_axes(&self, axes: &[i64]) -> Result<Tensor, String> {
+        let mut shape = vec![None; self.shape.len() + axes.len()];
+        for axis in positions(axes, shape.len())? {
+            if shape[axis].replace(1).is_some() {
+                return Err(format!("the axes {axes:?} repeat"));
+            }
+        }
+        let mut old = self.shape.iter().copied();
+        self.reshape(shape.into_iter().filter_map(|length| length.or_else(|| old.next())).collect())
+    }
+
+    /// The same values, for the next operation to compute with in another type.
+    pub fn retyped(&self, ty: DataType) -> Tensor {
+        Tensor { ty, ..self.clone() }
+    }
+
+    /// The one number that it holds.
+    pub fn number(&self) -> Result<f64, String> {
+        match self.numbers()?[..] {
+            [number] => Ok(number),
+            _ => Err(format!("an operand that must be one number has the shape {:?}", self.shape)),
+        }
     }
 
     /// A list of parameters, laid along one axis of a tensor of that rank.
@@ -125,6 +137,52 @@ impl Tensor {
         self.view(axes.iter().map(|&axis| self.shape[axis]).collect(), &strides)
     }
 
+    pub fn move_axis(&self, from: usize, to: usize) -> Result<Tensor, String> {
+        if from.max(to) >= self.shape.len() {
+            return Err(format!("the shape {:?} has too few axes", self.shape));
+        }
+        let mut axes: Vec<usize> = (0..self.shape.len()).filter(|&axis| axis != from).collect();
+        axes.insert(to, from);
+        self.transpose(&axes)
+    }
+
+    pub fn gather(&self, axis: usize, indices: &Tensor) -> Result<Tensor, String> {
+        let picked = self.pick(axis, &positions(&indices.integers()?, self.shape[axis])?)?;
+        picked.reshape([&self.shape[..axis], &indices.shape, &self.shape[axis + 1..]].concat())
+    }
+
+    /// Cut along an axis into parts of these lengths.
+    pub fn split(&self, axis: usize, parts: &[usize]) -> Result<Vec<Tensor>, String> {
+        if parts.iter().try_fold(0usize, |sum, &part| sum.checked_add(part)) != Some(self.shape[axis]) {
+            return Err(format!("parts of {parts:?} do not make up axis {axis} of the shape {:?}", self.shape));
+        }
+        let mut rest = 0..self.shape[axis];
+        parts.iter().map(|&length| self.pick(axis, &rest.by_ref().take(length).collect::<Vec<_>>())).collect()
+    }
+
+    /// With so many more elements before and after along an axis, or fewer.
+    pub fn pad(&self, axis: usize, [before, after]: [i64; 2], border: Border) -> Result<Tensor, String> {
+        let length = self.shape[axis] as i64;
+        if length == 0 || before.unsigned_abs().max(after.unsigned_abs()) > MAX_ELEMENTS as u64 {
+            return Err(format!("the shape {:?} cannot be padded by {before} and {after}", self.shape));
+        }
+        let position = |index: i64| match border {
+            _ if (0..length).contains(&index) => index,
+            Border::Constant(_) => length,
+            _ if before.min(after) < 0 => -1,
+            Border::Edge => index.clamp(0, length - 1),
+            Border::Wrap => index.rem_euclid(length),
+            Border::Reflect => length - 1 - (index.rem_euclid((2 * length - 2).max(1)) - (length - 1)).abs(),
+        };
+        let picked = (-before..length + after).map(|index| usize::try_from(position(index)));
+        let picked: Vec<_> = picked.collect::<Result<_, _>>().map_err(|_| "only constant padding may also crop")?;
+        let Border::Constant(value) = border else { return self.pick(axis, &picked) };
+        let mut shape = self.shape.clone();
+        shape[axis] = 1;
+        let slab = Tensor::scalar(value, self.ty).broadcast(&shape)?;
+        Tensor::concat(&[self.clone(), slab], axis)?.pick(axis, &picked)
+    }
+
     /// These positions along an axis.
     pub fn pick(&self, axis: usize, positions: &[usize]) -> Result<Tensor, String> {
         let mut shape = self.shape.clone();
@@ -137,15 +195,15 @@ impl Tensor {
         Ok(Tensor { cells: (0..size(&shape)?).map(cell).collect(), shape, ty: self.ty })
     }
 
-    pub fn concat(parts: &[Tensor], axis: i64) -> Result<Tensor, String> {
-        let first = parts.first().ok_or("it has no inputs")?;
-        let axis = position(axis, first.shape.len())?;
+    pub fn concat(parts: &[Tensor], axis: usize) -> Result<Tensor, String> {
+        let first = &parts[0];
         let mut shape = first.shape.clone();
         shape[axis] = 0;
         for part in parts {
             if part.shape.len() != shape.len() || (0..shape.len()).any(|i| i != axis && part.shape[i] != shape[i]) {
                 return Err(format!("the shapes {:?} and {:?} do not match", first.shape, part.shape));
             }
+            same_type(first, part)?;
             shape[axis] += part.shape[axis];
         }
         let mut cells = Vec::with_capacity(size(&shape)?);

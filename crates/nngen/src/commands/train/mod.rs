@@ -2,7 +2,7 @@
 
 mod args;
 mod report;
-mod room;
+pub(super) mod room;
 
 use std::path::{Path, PathBuf};
 
