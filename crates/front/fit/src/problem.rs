@@ -95,7 +95,7 @@ pub enum Error {
     TooWide { input: String, most: u32 },
     #[error("the model to imitate gives an answer that is not a finite number")]
     NotFinite,
-    #[error("no model fits in {}; the smallest that was found takes {smallest}", counted(*.cells, "cell"))]
+    #[error("no model fits in {}; the smallest takes {smallest}", counted(*.cells, "cell"))]
     NothingFits { cells: usize, smallest: usize },
     #[error("no model was found that does better than giving the same answer for every row")]
     NothingLearnt,

@@ -1,18 +1,15 @@
-//! The cuts that a model may use, what each would cost it, and the search for the best one.
+//! The cuts that a model may use, and what each would cost it.
 
 use std::borrow::Cow;
 
-use fastrand::Rng;
 use itertools::{Itertools, izip};
-use multiversion::multiversion;
 
-use crate::lesson::{BINS, Binned, Lesson};
+use crate::lanes::moments;
+use crate::lesson::{BINS, Binned, Lesson, Range};
 use crate::model::{Cut, Feature, Hidden};
 
 /// The bins of so many axes lie side by side, so one pass over some rows fills the histograms of all.
-const BLOCK: usize = 16;
-/// How many blocks one search looks at.
-const MOST_BLOCKS: usize = 4;
+pub const BLOCK: usize = 16;
 /// How many sums of features are on offer at a time.
 const MOST_SUMS: usize = 64;
 
@@ -21,29 +18,6 @@ const MOST_SUMS: usize = 64;
 pub struct Key {
     pub axis: usize,
     pub bin: u8,
-}
-
-/// A row that adds its weight to one of eight groups.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    pub row: u32,
-    pub group: u8,
-    pub weight: f32,
-}
-
-pub type Groups = [f32; 8];
-pub type Histogram = [Groups; BINS];
-
-/// What a search for a cut is for.
-pub struct Quest<'a, M> {
-    pub entries: &'a [Entry],
-    /// What a cut is worth, given the weight of each group below it and above it.
-    pub merit: M,
-    /// The merit that a cell is worth.
-    pub price: f32,
-    /// The cuts that are being replaced, whose uses do not count.
-    pub replaced: &'a [Key],
-    pub barred: &'a [Key],
 }
 
 /// A feature that can be cut.
@@ -55,16 +29,26 @@ pub struct Axis<'a> {
     pub moments: (f64, f64),
 }
 
+/// What a feature costs, and who shares that.
+#[derive(Clone, Default)]
+struct Account {
+    cells: f32,
+    /// The features that it is made from.
+    operands: Vec<Feature>,
+    /// The cuts and the features that read it.
+    uses: usize,
+}
+
 #[derive(Clone)]
 pub struct Catalogue<'a> {
     pub axes: Vec<Axis<'a>>,
     pub hidden: Vec<Hidden>,
     /// The cells of the cuts and the sums that are in use.
     pub cells: f32,
-    blocks: Vec<Vec<[u8; BLOCK]>>,
-    ports: usize,
-    /// The cells that each feature takes, and how many cuts and sums read it.
-    features: Vec<(f32, usize)>,
+    pub blocks: Vec<Vec<[u8; BLOCK]>>,
+    /// How many features are always on offer.
+    fixed: usize,
+    features: Vec<Account>,
     cut_uses: Vec<[u16; BINS]>,
     /// The axes of sums that nothing cuts.
     spare: Vec<usize>,
@@ -74,14 +58,14 @@ pub struct Catalogue<'a> {
 
 impl<'a> Catalogue<'a> {
     pub fn new(lesson: &'a Lesson, hope: f32) -> Self {
-        let ports = lesson.columns.len();
+        let account = |&(younger, cells): &(Option<Feature>, f32)| Account { cells, operands: Vec::from_iter(younger), uses: 0 };
         let mut catalogue = Self {
             axes: Vec::new(),
             hidden: Vec::new(),
             cells: 0.0,
             blocks: Vec::new(),
-            ports,
-            features: vec![(0.0, 0); ports],
+            fixed: lesson.columns.len(),
+            features: lesson.history.0.iter().map(account).collect(),
             cut_uses: Vec::new(),
             spare: Vec::new(),
             hope,
@@ -93,6 +77,22 @@ impl<'a> Catalogue<'a> {
             }
         }
         catalogue
+    }
+
+    /// Offers cuts of the hidden neurons of a model that is paid for. `features` has the values of those that it needs.
+    pub fn adopt(&mut self, hidden: Vec<Hidden>, features: Vec<Cow<'a, [i64]>>) {
+        for (neuron, (feature, values)) in izip!(&hidden, features.into_iter().enumerate().skip(self.fixed)) {
+            if !values.is_empty() {
+                let range = Range { low: 0, high: (1 << neuron.bits) - 1, step: 1 };
+                let step = ((range.high + 1) / BINS as i64).max(1);
+                let binned = Binned::new(&values, range, (step..=range.high).step_by(step as usize).collect());
+                let moments = moments(values.iter().map(|&value| value as f64));
+                self.place(self.axes.len(), Axis { feature, values, binned: Cow::Owned(binned), moments });
+            }
+        }
+        self.fixed += hidden.len();
+        self.features.resize(self.fixed, Account::default());
+        self.hidden = hidden;
     }
 
     fn place(&mut self, at: usize, axis: Axis<'a>) {
@@ -110,12 +110,12 @@ impl<'a> Catalogue<'a> {
 
     /// Puts a sum on offer, in place of one that is not in use if there are many. `axis` is given its feature.
     pub fn offer(&mut self, sum: Hidden, cells: f32, axis: impl FnOnce(Feature) -> Axis<'a>) -> Option<usize> {
-        let sums = self.axes.iter().filter(|axis| axis.feature >= self.ports).count();
+        let sums = self.axes.iter().filter(|axis| axis.feature >= self.fixed).count();
         let is_full = sums >= MOST_SUMS || self.spare.len() > 2 && self.axes.len().is_multiple_of(BLOCK);
         let at = if is_full { self.spare.pop()? } else { self.axes.len() };
         self.place(at, axis(self.features.len()));
+        self.features.push(Account { cells, operands: sum.addends.iter().map(|addend| addend.feature).collect(), uses: 0 });
         self.hidden.push(sum);
-        self.features.push((cells, 0));
         Some(at)
     }
 
@@ -144,7 +144,7 @@ impl<'a> Catalogue<'a> {
     /// Notes that the model uses just these cuts.
     pub fn recount(&mut self, keys: impl IntoIterator<Item = Key>) {
         self.cut_uses.fill([0; BINS]);
-        self.features.iter_mut().for_each(|(_, uses)| *uses = 0);
+        self.features.iter_mut().for_each(|account| account.uses = 0);
         self.cells = 0.0;
         let mut read = Vec::new();
         for key in keys {
@@ -154,20 +154,15 @@ impl<'a> Catalogue<'a> {
             read.push(self.axes[key.axis].feature);
         }
         while let Some(feature) = read.pop() {
-            let (cells, uses) = &mut self.features[feature];
+            let Account { cells, operands, uses } = &mut self.features[feature];
             *uses += 1;
             if *uses == 1 {
                 self.cells += *cells;
-                read.extend(self.operands(feature));
+                read.extend(&*operands);
             }
         }
-        let is_spare = |&at: &usize| self.axes[at].feature >= self.ports && self.cut_uses[at] == [0; BINS];
+        let is_spare = |&at: &usize| self.axes[at].feature >= self.fixed && self.cut_uses[at] == [0; BINS];
         self.spare = (0..self.axes.len()).filter(is_spare).sorted_by_key(|&at| !self.axes[at].feature).collect();
-    }
-
-    fn operands(&self, feature: Feature) -> impl Iterator<Item = Feature> {
-        let addends = feature.checked_sub(self.ports).map(|at| &self.hidden[at].addends);
-        addends.into_iter().flatten().map(|addend| addend.feature)
     }
 
     /// The share of a cut's cost that falls to one more user. The shares fall and add up to 1, which lets a useful
@@ -183,11 +178,15 @@ impl<'a> Catalogue<'a> {
 
     /// The cells that one more reader of the feature is charged, if so many of its readers go away.
     pub fn charge_for_feature(&self, feature: Feature, leaving: usize) -> f32 {
-        let (cells, uses) = self.features[feature];
-        let users = uses.saturating_sub(leaving);
-        let operands = self.operands(feature).filter(|_| users == 0);
-        let upstream = operands.map(|operand| self.charge_for_feature(operand, usize::from(uses > 0)));
-        cells * self.share_of_sum(users) + upstream.sum::<f32>()
+        let (mut charge, mut next, mut pending) = (0.0, Some((feature, leaving)), Vec::new());
+        while let Some((feature, leaving)) = next {
+            let Account { cells, operands, uses } = &self.features[feature];
+            let users = uses.saturating_sub(leaving);
+            charge += cells * self.share_of_sum(users);
+            pending.extend(operands.iter().filter(|_| users == 0).map(|&operand| (operand, usize::from(*uses > 0))));
+            next = pending.pop();
+        }
+        charge
     }
 
     /// The cells that one more use of the cut is charged.
@@ -198,57 +197,9 @@ impl<'a> Catalogue<'a> {
             + self.charge_for_feature(self.axes[key.axis].feature, leaving)
     }
 
-    /// The cut with the most merit after its charge, and that much.
-    pub fn best(&self, quest: &Quest<impl Fn(&Groups, &Groups) -> f32>, rng: &mut Rng) -> Option<(Key, f32)> {
-        let mut best: Option<(Key, f32)> = None;
-        for block in rng.choose_multiple(0..self.blocks.len(), MOST_BLOCKS) {
-            let axes = &self.axes[block * BLOCK..self.axes.len().min((block + 1) * BLOCK)];
-            let mut histograms = vec![[[0.0; 8]; BINS]; axes.len()];
-            for entry in quest.entries {
-                for (histogram, &bin) in izip!(&mut histograms, &self.blocks[block][entry.row as usize]) {
-                    histogram[usize::from(bin) % BINS][usize::from(entry.group) % 8] += entry.weight;
-                }
-            }
-            for (at, axis, histogram) in izip!(block * BLOCK.., axes, &histograms) {
-                for (bin, merit) in izip!(1..=axis.binned.cuts.len() as u8, merits(histogram, &quest.merit)) {
-                    let (key, to_beat) = (Key { axis: at, bin }, best.map_or(f32::MIN, |(_, merit)| merit));
-                    if merit > to_beat && !quest.barred.contains(&key) {
-                        let merit = merit - quest.price * self.charge(key, quest.replaced);
-                        best = if merit > to_beat { Some((key, merit)) } else { best };
-                    }
-                }
-            }
-        }
-        best
-    }
 }
 
 fn share(users: usize, hope: f32) -> f32 {
     hope / ((users as f32 + hope) * (users as f32 + hope + 1.0))
 }
 
-/// The merit of a cut after each bin.
-#[multiversion(targets("x86_64+avx2"))]
-pub fn merits<M: Fn(&Groups, &Groups) -> f32>(histogram: &Histogram, merit: &M) -> [f32; BINS] {
-    let mut below = *histogram;
-    for bin in 1..BINS {
-        for group in 0..8 {
-            below[bin][group] += below[bin - 1][group];
-        }
-    }
-    let mut merits = [0.0; BINS];
-    for bin in 0..BINS {
-        let mut above = below[BINS - 1];
-        for group in 0..8 {
-            above[group] -= below[bin][group];
-        }
-        merits[bin] = merit(&below[bin], &above);
-    }
-    merits
-}
-
-/// The sum of the groups, in an order that suits vector instructions.
-#[inline(always)]
-pub fn total(groups: Groups) -> f32 {
-    ((groups[0] + groups[4]) + (groups[2] + groups[6])) + ((groups[1] + groups[5]) + (groups[3] + groups[7]))
-}

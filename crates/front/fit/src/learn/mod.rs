@@ -3,6 +3,7 @@
 mod catalogue;
 mod network;
 mod oblique;
+mod quest;
 mod tree;
 mod votes;
 

@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use fastrand::Rng;
 use itertools::{Itertools, izip};
 
-use super::catalogue::{Axis, Catalogue, Groups, Key, Quest, merits};
+use super::catalogue::{Axis, Catalogue, Key};
+use super::quest::{Groups, Quest, merits};
 use crate::lanes::moments;
 use crate::lesson::{BINS, Binned, Range};
 use crate::model::{Addend, Hidden};

@@ -7,7 +7,8 @@ use fastrand::Rng;
 use itertools::{Itertools, izip, partition};
 
 use super::Learner;
-use super::catalogue::{Catalogue, Entry, Groups, Key, Quest, total};
+use super::catalogue::{Catalogue, Key};
+use super::quest::{Entry, Groups, Quest, total};
 use crate::lesson::Lesson;
 use crate::model::{Head, Model};
 
@@ -15,6 +16,10 @@ type Tree = crate::tree::Tree<Key, usize>;
 
 /// The most rows that a cut is chosen on.
 const SAMPLE: usize = 1500;
+/// The rows that a tree learns from: so many, and so many more for each cell.
+const ROWS: [usize; 2] = [6000, 150];
+/// It takes a few passes to find the price for a size.
+const LEAST_PASSES: usize = 3;
 const DEEPEST: usize = 24;
 /// How many rows may pass a split, for one unit of work.
 const VISITS: f32 = 2.5e7;
@@ -26,7 +31,8 @@ pub struct OneTree<'a> {
     labels: Vec<(usize, f32)>,
     classes: usize,
     tree: Tree,
-    /// The errors that a cell is worth.
+    /// How many rows it learns from, and the errors among them that a cell is worth.
+    rows: usize,
     price: f32,
     /// The cells of a split, without its comparison.
     split_cells: f32,
@@ -44,7 +50,8 @@ impl<'a> OneTree<'a> {
             labels: labels.collect(),
             classes: lesson.outputs(),
             tree: Tree::Leaf(0),
-            price: lesson.rows() as f32 / 200.0,
+            rows: 1,
+            price: 0.02,
             split_cells: 0.2 + 0.2 * (lesson.outputs() as f32).log2(),
             visits: 0,
         }
@@ -184,20 +191,25 @@ impl<'a> OneTree<'a> {
 
 impl<'a> Learner<'a> for OneTree<'a> {
     fn resize(&mut self, cells: f32, work: f32, rng: &mut Rng) {
-        let mut rows = (0..self.labels.len() as u32).collect_vec();
+        let count = self.labels.len().min(ROWS[0] + ROWS[1] * cells as usize);
+        let mut rows = (0..count as u32).collect_vec();
+        self.price *= count as f32 / self.rows as f32;
+        self.rows = count;
         let mut pass = |own: &mut Self, daring: f32| {
             own.tree = own.improve(own.tree.clone(), &mut rows, 0, daring, rng).0;
             own.catalogue.recount(own.tree.tests().into_iter().copied());
         };
         // A cell is never worth less than this, so a tree that makes no errors stops growing.
-        let least_price = self.labels.len() as f32 * 1e-5;
+        let least_price = count as f32 * 1e-5;
         self.visits = 0;
-        let mut pull = 1.0;
-        while (self.visits as f32) < work * VISITS {
-            self.price = (self.price * (self.cells() / cells).clamp(0.4, 2.0).powf(pull)).max(least_price);
+        for passes in 0.. {
+            if passes >= LEAST_PASSES && self.visits as f32 >= work * VISITS {
+                break;
+            }
+            let pull = if passes < LEAST_PASSES { 1.4 } else { 0.7 };
+            self.price = (self.price * (self.cells() / cells).clamp(0.3, 2.0).powf(pull)).max(least_price);
             pass(self, 0.7);
-            self.visits += self.labels.len();
-            pull = (0.9 * pull).max(0.5);
+            self.visits += count;
         }
         let price = self.price;
         while self.cells() > cells.max(1.0) {

@@ -5,6 +5,7 @@
 mod bins;
 mod exam;
 mod forest;
+mod history;
 mod rows;
 mod teacher;
 
@@ -15,6 +16,7 @@ use nngen_spec::Ref;
 
 pub use self::bins::{BINS, Binned, Range};
 pub use self::exam::Exam;
+pub use self::history::History;
 use crate::lanes::moments;
 use crate::problem::{Error, Problem, Target, Teacher};
 
@@ -36,6 +38,9 @@ pub struct Lesson {
     pub answers: Array2<f32>,
     /// That mean, and that deviation.
     pub scale: (f64, f64),
+    pub history: History,
+    /// The effort, less what a short table has no need of.
+    pub work: f32,
 }
 
 /// Rows in the order: real ones to learn from, made-up ones, held-out ones, and those made up around the held-out.
@@ -54,6 +59,7 @@ impl Lesson {
     /// Without a teacher, one is trained.
     pub fn new(problem: &Problem, teacher: Option<&Teacher>, effort: f32, rng: &mut Rng) -> Result<(Self, Exam), Error> {
         let ranges = ranges(problem)?;
+        let history = History::of(&problem.features, &ranges);
         let (mut taught, mut held_out) = rows::hold_out(&problem.target, problem.overlap, rng)?;
         let (outputs, scale) = match &problem.target {
             Target::Classes { count, .. } => (*count, (0.0, 1.0)),
@@ -87,9 +93,16 @@ impl Lesson {
         let pool = Pool { columns, binned, moments, taught, held_out, lesson_rows };
         let answers = match teacher {
             Some(teacher) => teacher::given(&pool, teacher, scale)?,
-            None => teacher::trained(&pool, effort, rng),
+            None => match std::env::var("CACHE").ok() {
+                Some(path) if std::path::Path::new(&path).exists() => Array2::from_shape_vec((pool.rows(), outputs), std::fs::read(path).unwrap().chunks(4).map(|b| f32::from_le_bytes(b.try_into().unwrap())).collect()).unwrap(),
+                path => {
+                    let a = teacher::trained(&pool, effort, &mut rng.clone());
+                    path.map(|path| std::fs::write(path, a.iter().flat_map(|v| v.to_le_bytes()).collect_vec()));
+                    a
+                }
+            },
         };
-        Ok(pool.divide(answers, scale))
+        Ok(pool.divide(answers, scale, history, effort * (usual / ROWS[1] as f32).sqrt()))
     }
 
     pub fn rows(&self) -> usize {
@@ -133,12 +146,12 @@ impl Pool {
         self.lesson_rows..self.lesson_rows + self.held_out.nrows()
     }
 
-    fn divide(self, answers: Array2<f32>, scale: (f64, f64)) -> (Lesson, Exam) {
+    fn divide(self, answers: Array2<f32>, scale: (f64, f64), history: History, work: f32) -> (Lesson, Exam) {
         let made_up = answers.slice(s![self.held_out_rows().end.., ..]).to_owned();
         let Self { mut columns, mut binned, moments, held_out, lesson_rows, .. } = self;
         let examined = columns.iter_mut().map(|column| column.split_off(lesson_rows)).collect();
         binned.iter_mut().for_each(|binned| binned.bins.truncate(lesson_rows));
         let answers = answers.slice(s![..lesson_rows, ..]).to_owned();
-        (Lesson { columns, binned, moments, answers, scale }, Exam::new(examined, held_out, made_up, scale.1))
+        (Lesson { columns, binned, moments, answers, scale, history, work }, Exam::new(examined, held_out, made_up, scale.1))
     }
 }

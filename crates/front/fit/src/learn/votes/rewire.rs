@@ -6,7 +6,8 @@ use multiversion::multiversion;
 
 use super::loss::at_least;
 use crate::lanes::sum;
-use crate::learn::catalogue::{Catalogue, Entry, Groups, Key, Quest, total};
+use crate::learn::catalogue::{Catalogue, Key};
+use crate::learn::quest::{Entry, Groups, Quest, total};
 
 /// The inputs of a LUT.
 const CUTS: usize = 4;
