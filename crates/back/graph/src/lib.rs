@@ -5,6 +5,7 @@
 
 mod build;
 mod curve;
+mod cut;
 mod error;
 mod evaluate;
 mod graph;
@@ -16,6 +17,7 @@ mod tests;
 
 pub use build::{Builder, Form};
 pub use curve::Curve;
+pub use cut::Cut;
 pub use error::{Error, Excess};
 pub use evaluate::Evaluator;
 pub use graph::*;

@@ -22,7 +22,7 @@ const MOST_LUTS: usize = 500;
 const MOST_LEAVES: usize = 96;
 
 /// A threshold or an equality, on a node that is `source` or merely negates or offsets it.
-struct Decision {
+pub(super) struct Decision {
     id: NodeId,
     source: NodeId,
     leaves: Vec<Net>,
@@ -81,7 +81,7 @@ impl Lowering<'_> {
         (self.budget.rewiring as f64 * root * root) as u64
     }
 
-    fn decision(&self, id: NodeId) -> Option<Decision> {
+    pub(super) fn decision(&self, id: NodeId) -> Option<Decision> {
         let (Op::AtLeast { value, .. } | Op::Equals { value, .. }) = self.graph[id].op else { return None };
         let source = self.usage.source(value);
         let inputs = self.graph[source].op.operands().into_iter().flat_map(|id| match self.graph[id].op {

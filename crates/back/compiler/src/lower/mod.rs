@@ -7,6 +7,7 @@ mod factor;
 mod gates;
 mod polynomial;
 mod single;
+mod tree;
 mod unique;
 mod usage;
 mod word;
@@ -74,6 +75,8 @@ impl Lowering<'_> {
     /// `previous` marks the start of the layer before.
     fn layer(&mut self, nodes: &[NodeId], previous: Mark) {
         let (shared, others): (Vec<NodeId>, Vec<NodeId>) = nodes.iter().partition(|&&id| self.usage.shares(id));
+        let (trees, shared): (Vec<NodeId>, Vec<NodeId>) = shared.iter().partition(|&&id| self.usage.is_tree(id));
+        self.trees(&trees);
         let (products, sums): (Vec<NodeId>, Vec<NodeId>) =
             shared.iter().partition(|&&id| matches!(self.graph[id].op, Op::All(_)));
         let gate = |&id: &NodeId| {
@@ -141,6 +144,10 @@ impl Lowering<'_> {
     fn layout(&self, id: NodeId) -> Layout {
         let node = &self.graph[id];
         let wanted = |&reader: &NodeId| match &self.graph[reader].op {
+            // Thresholds that a trainer chose to be round stay so only if the sum keeps its own offset.
+            Op::AtLeast { .. } if self.usage.readers(id).len() > 1 && self.usage.only_trees_read(reader) => {
+                Some(Layout::spanning(node.low.clone(), &node.high))
+            }
             Op::AtLeast { threshold, .. } => Some(Layout::around(threshold, &node.low, &node.high).only_top()),
             Op::Rescale { shift, .. } => {
                 Some(Rescale::new(node, *shift, &self.graph[reader].low, &self.graph[reader].high).input)

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use self::equivalence::{Verdict, check};
 pub use self::network::Network;
 use self::patterns::Patterns;
+pub use self::rewire::simplest;
 use crate::progress;
 
 /// Walks run side by side, and all go on from the best after each lap.

@@ -67,6 +67,18 @@ fn candidates(network: &Network, gate: Id, dropped: Id, rng: &mut Rng) -> Vec<Id
     ranks.concat()
 }
 
+/// The rows that must be 1 and those that must be 0, widened so that they depend on as few variables as they can.
+pub fn simplest(mut on: Table, mut off: Table) -> (Table, Table) {
+    for variable in 0..table::VARIABLES.len() {
+        let [either_on, either_off] =
+            [on, off].map(|table| table::cofactors(table, variable)).map(|(low, high)| low | high);
+        if either_on & either_off == 0 {
+            (on, off) = (either_on, either_off);
+        }
+    }
+    (on, off)
+}
+
 fn zip(a: &Signature, b: &Signature, function: impl Fn(u64, u64) -> u64) -> Signature {
     std::array::from_fn(|at| function(a[at], b[at]))
 }
@@ -148,14 +160,8 @@ impl Search<'_> {
     }
 
     /// A gate with these rows, and as few inputs as they allow.
-    fn gate(&mut self, inputs: &[Id], mut on: Table, mut off: Table) -> Gate {
-        for variable in 0..inputs.len() {
-            let [either_on, either_off] =
-                [on, off].map(|table| table::cofactors(table, variable)).map(|(low, high)| low | high);
-            if either_on & either_off == 0 {
-                (on, off) = (either_on, either_off);
-            }
-        }
+    fn gate(&mut self, inputs: &[Id], on: Table, off: Table) -> Gate {
+        let (on, off) = simplest(on, off);
         Gate::reduced(inputs, if self.rng.bool() { on } else { !off })
     }
 

@@ -6,6 +6,7 @@ mod products;
 mod signals;
 mod sums;
 mod tally;
+mod tree;
 
 use itertools::Itertools;
 use nngen_layers::{Network, Op, Range};

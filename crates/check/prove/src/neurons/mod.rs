@@ -7,6 +7,7 @@
 mod activation;
 mod algebra;
 mod argmax;
+mod cases;
 mod discrete;
 mod layers;
 mod level;
@@ -111,6 +112,10 @@ impl Prover<'_> {
     fn neuron(&mut self, neuron: &Neuron, element: Ref) -> Result<(), Doubt> {
         let (row, claim) = (element.index, self.claims.get(&element).cloned());
         let claim = claim.as_ref();
+        if let Some(value) = claim.and_then(|claim| self.by_cases(neuron, claim)) {
+            self.define(element, value);
+            return Ok(());
+        }
         let value = match neuron {
             Neuron::Tlu(tlu) => {
                 let threshold = Threshold { is_bipolar: tlu.bipolar, ..Threshold::new(tlu.fires, &tlu.threshold[row]) };
