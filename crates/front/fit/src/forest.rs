@@ -19,6 +19,7 @@ pub struct Forest {
 pub enum Answer {
     /// The index of the first greatest score.
     Class,
+    /// The sums themselves. As an output they must be whole numbers, or be given a type.
     Scores,
 }
 

@@ -15,16 +15,9 @@ mod tree;
 mod writer;
 
 pub use forest::{Answer, Forest};
-pub use problem::{Error, Fitted, Layer, Options, Point, Problem, Score, Target, Teacher};
+pub use problem::{Cost, Error, Fitted, Layer, Options, Point, Problem, Progress, Score, Target, Teacher};
 pub use search::{distil, fit};
 pub use tree::{Test, Tree};
 
 #[cfg(test)]
 mod tests;
-
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    ALL.iter().find(|(k, _)| k == name).map_or(default, |x| x.1)
-}

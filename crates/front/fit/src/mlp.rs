@@ -76,10 +76,8 @@ impl Mlp {
     pub fn gradient(&self, inputs: Array2<f32>, targets: ArrayView2<f32>) -> Vec<Dense> {
         let mut values = self.forward(inputs);
         let errors = (answers(values.swap_remove(self.layers.len())) - targets) / targets.nrows() as f32;
-        let layer = |(slope, inputs): (Array2<f32>, _)| Dense {
-            weights: slope.t().dot(inputs),
-            bias: slope.sum_axis(Axis(0)),
-        };
+        let layer =
+            |(slope, inputs): (Array2<f32>, _)| Dense { weights: slope.t().dot(inputs), bias: slope.sum_axis(Axis(0)) };
         izip!(self.backward(&values, errors), &values).map(layer).collect()
     }
 }

@@ -36,6 +36,11 @@ pub struct Options {
     pub seed: u64,
 }
 
+/// The cells of a spec's circuit, unless the compiler refuses it.
+pub type Cost<'a> = &'a (dyn Fn(&Spec) -> Option<usize> + Sync);
+/// Is told the share of the work that is done.
+pub type Progress<'a> = &'a (dyn Fn(f32) + Sync);
+
 /// A trained model to imitate.
 pub struct Teacher<'a> {
     /// For one row of the inputs: a logit for each class, or the quantity.

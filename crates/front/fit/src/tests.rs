@@ -14,7 +14,10 @@ const QUICK: Options = Options { cells: 120, effort: 0.05, seed: 1 };
 
 /// Two cells for everything that a neuron reads, in three reads.
 fn cost(spec: &Spec) -> Option<usize> {
-    Some(spec.signals.iter().filter_map(Signal::as_neuron).map(|neuron| neuron.refs().count()).sum::<usize>() * 2 / 3 + 1)
+    Some(
+        spec.signals.iter().filter_map(Signal::as_neuron).map(|neuron| neuron.refs().count()).sum::<usize>() * 2 / 3
+            + 1,
+    )
 }
 
 /// Ports of every kind of type, and rows over their whole ranges.
@@ -49,7 +52,8 @@ fn shown(spec: &Spec, columns: &[Vec<i64>]) -> Vec<f64> {
     let mut reference = Reference::new(spec);
     let value = |row: usize| {
         let value = reference.step(&columns.iter().map(|column| column[row].into()).collect_vec()).remove(0);
-        let Source::Neuron { decode: Some(Decode::Scaled { scale, offset }), .. } = &spec.signal(spec.outputs[0]).source
+        let Source::Neuron { decode: Some(Decode::Scaled { scale, offset }), .. } =
+            &spec.signal(spec.outputs[0]).source
         else {
             return value.to_f64().value();
         };
@@ -63,7 +67,9 @@ fn error(spec: &Spec, problem: &Problem) -> f64 {
     let shown = shown(spec, &problem.columns);
     let mean = |errors: Vec<f64>| errors.iter().sum::<f64>() / errors.len() as f64;
     match &problem.target {
-        Target::Classes { labels, .. } => mean(labels.iter().zip(shown).map(|(&a, b)| f64::from(a as f64 != b)).collect()),
+        Target::Classes { labels, .. } => {
+            mean(labels.iter().zip(shown).map(|(&a, b)| f64::from(a as f64 != b)).collect())
+        }
         Target::Quantity(values) => mean(values.iter().zip(shown).map(|(a, b)| (a - b).powi(2)).collect()).sqrt(),
     }
 }
@@ -86,7 +92,9 @@ fn each_family_learns_and_its_spec_gives_its_models_answers() {
             let (spec, words) = (model.to_spec(&problem, lesson.scale).unwrap(), model.in_words(5));
             let expected = match model.answers(&unseen.columns) {
                 Answers::Classes(classes) => classes.into_iter().map(|class| class as f64).collect_vec(),
-                Answers::Quantities(all) => all.iter().map(|&one| lesson.scale.0 + lesson.scale.1 * f64::from(one)).collect(),
+                Answers::Quantities(all) => {
+                    all.iter().map(|&one| lesson.scale.0 + lesson.scale.1 * f64::from(one)).collect()
+                }
             };
             assert!(expected.iter().zip(shown(&spec, &unseen.columns)).all(|(a, b)| (a - b).abs() < 0.01), "{words}");
             assert!(error(&spec, &unseen) < most, "{words}: {}", error(&spec, &unseen));
@@ -100,7 +108,9 @@ fn a_search_fits_its_budget_beyond_a_fixed_cost_and_repeats_on_any_threads() {
     let problem = table(1000, 1, classes);
     let search = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| fit(&problem, &Options { cells: 620, ..QUICK }, &|spec| Some(cost(spec)? + 500), &|_| ()).unwrap())
+        pool.install(|| {
+            fit(&problem, &Options { cells: 620, ..QUICK }, &|spec| Some(cost(spec)? + 500), &|_| ()).unwrap()
+        })
     };
     let (fitted, again) = (search(1), search(3));
     assert_eq!((&fitted.spec, &fitted.front), (&again.spec, &again.front));
@@ -114,12 +124,17 @@ fn a_search_fits_its_budget_beyond_a_fixed_cost_and_repeats_on_any_threads() {
 #[test]
 fn a_teacher_is_imitated_where_the_table_says_otherwise() {
     let layers = vec![
-        Layer { weights: vec![vec![0.1, 0.4, 0.0, 0.0, 0.0], vec![-0.1, -0.4, 0.0, 0.0, 0.0]], bias: vec![-15.0, 15.0] },
+        Layer {
+            weights: vec![vec![0.1, 0.4, 0.0, 0.0, 0.0], vec![-0.1, -0.4, 0.0, 0.0, 0.0]],
+            bias: vec![-15.0, 15.0],
+        },
         Layer { weights: vec![vec![1.0, 0.0], vec![0.0, 1.0]], bias: vec![0.0, 0.0] },
     ];
     let answer = |row: &[i64]| vec![0.1 * (row[0] + 4 * row[1] - 150) as f32, 0.0];
-    let unrelated = |rows: &[Vec<i64>]| Target::Classes { count: 2, labels: (0..rows.len()).map(|row| row % 2).collect() };
-    let fitted = distil(&table(300, 1, unrelated), &Teacher { answer: &answer, layers }, &QUICK, &cost, &|_| ()).unwrap();
+    let unrelated =
+        |rows: &[Vec<i64>]| Target::Classes { count: 2, labels: (0..rows.len()).map(|row| row % 2).collect() };
+    let fitted =
+        distil(&table(300, 1, unrelated), &Teacher { answer: &answer, layers }, &QUICK, &cost, &|_| ()).unwrap();
     assert!(error(&fitted.spec, &table(1000, 2, two_classes)) < 0.08, "{:?}", fitted.chosen);
 }
 
@@ -158,7 +173,8 @@ fn a_forest_as_neurons_gives_the_class_of_its_leaves_on_every_input() {
         let mut rng = Rng::with_seed(seed);
         let scores = rng.usize(2..5);
         let trees = (0..rng.usize(1..4)).map(|_| random_tree(4, scores, &mut rng)).collect();
-        let forest = Forest { trees, base: (0..scores).map(|_| Number::from(rng.i8(0..2)) / Number::from(2)).collect() };
+        let forest =
+            Forest { trees, base: (0..scores).map(|_| Number::from(rng.i8(0..2)) / Number::from(2)).collect() };
         let mut network = Network { name: "forest".into(), ..Network::default() };
         network.push(Signal::input("x", Type::Signed(3), Some(2)));
         network.outputs = vec![forest.add_to(&mut network, "label", Answer::Class)];
@@ -170,7 +186,8 @@ fn a_forest_as_neurons_gives_the_class_of_its_leaves_on_every_input() {
                 Test::AtLeast(input, value) => row[input.index] >= *value,
                 Test::Equals(input, value) => row[input.index] == *value,
             };
-            let total = |at: usize| forest.trees.iter().fold(forest.base[at].clone(), |sum, tree| sum + &tree.leaf(holds)[at]);
+            let total =
+                |at: usize| forest.trees.iter().fold(forest.base[at].clone(), |sum, tree| sum + &tree.leaf(holds)[at]);
             let class = (0..scores).map(|at| -total(at)).position_min().unwrap();
             assert_eq!(reference.step(&row), [Int::from(class)], "seed {seed}, {row:?}");
         }

@@ -58,7 +58,8 @@ pub struct Catalogue<'a> {
 
 impl<'a> Catalogue<'a> {
     pub fn new(lesson: &'a Lesson, hope: f32) -> Self {
-        let account = |&(younger, cells): &(Option<Feature>, f32)| Account { cells, operands: Vec::from_iter(younger), uses: 0 };
+        let account =
+            |&(younger, cells): &(Option<Feature>, f32)| Account { cells, operands: Vec::from_iter(younger), uses: 0 };
         let mut catalogue = Self {
             axes: Vec::new(),
             hidden: Vec::new(),
@@ -114,7 +115,11 @@ impl<'a> Catalogue<'a> {
         let is_full = sums >= MOST_SUMS || self.spare.len() > 2 && self.axes.len().is_multiple_of(BLOCK);
         let at = if is_full { self.spare.pop()? } else { self.axes.len() };
         self.place(at, axis(self.features.len()));
-        self.features.push(Account { cells, operands: sum.addends.iter().map(|addend| addend.feature).collect(), uses: 0 });
+        self.features.push(Account {
+            cells,
+            operands: sum.addends.iter().map(|addend| addend.feature).collect(),
+            uses: 0,
+        });
         self.hidden.push(sum);
         Some(at)
     }
@@ -173,7 +178,7 @@ impl<'a> Catalogue<'a> {
 
     /// The same for a sum, which is dearer and has more to gain from sharing.
     pub fn share_of_sum(&self, users: usize) -> f32 {
-        share(users, self.hope * crate::tune("SUMHOPE", 3.0))
+        share(users, self.hope * 3.0)
     }
 
     /// The cells that one more reader of the feature is charged, if so many of its readers go away.
@@ -196,10 +201,8 @@ impl<'a> Catalogue<'a> {
         self.cells_of(key) * self.share_of_cut(users.saturating_sub(usize::from(replaced.contains(&key))))
             + self.charge_for_feature(self.axes[key.axis].feature, leaving)
     }
-
 }
 
 fn share(users: usize, hope: f32) -> f32 {
     hope / ((users as f32 + hope) * (users as f32 + hope + 1.0))
 }
-

@@ -88,7 +88,9 @@ impl Catalogue<'_> {
                 }
                 let operands: f32 = addends.iter().map(|addend| self.charge_for_feature(addend.feature, 0)).sum();
                 let charge = |cut: i64| {
-                    operands + pair.cells * self.share_of_sum(0) + pair.range.cells_to_compare(cut) * self.share_of_cut(0)
+                    operands
+                        + pair.cells * self.share_of_sum(0)
+                        + pair.range.cells_to_compare(cut) * self.share_of_cut(0)
                 };
                 let mut bin = None;
                 for (at, merit) in izip!(0..pair.cuts, merits(&histogram, &quest.merit)) {

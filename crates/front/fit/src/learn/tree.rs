@@ -20,6 +20,8 @@ const SAMPLE: usize = 1500;
 const ROWS: [usize; 2] = [6000, 150];
 /// It takes a few passes to find the price for a size.
 const LEAST_PASSES: usize = 3;
+/// How many more users a new cut is expected to find.
+const HOPE: f32 = 0.3;
 const DEEPEST: usize = 24;
 /// How many rows may pass a split, for one unit of work.
 const VISITS: f32 = 2.5e7;
@@ -46,7 +48,7 @@ impl<'a> OneTree<'a> {
             (top[0].0, top[0].1 - top[1].1)
         });
         Self {
-            catalogue: Catalogue::new(lesson, crate::tune("TREEHOPE", 0.3)),
+            catalogue: Catalogue::new(lesson, HOPE),
             labels: labels.collect(),
             classes: lesson.outputs(),
             tree: Tree::Leaf(0),
@@ -149,11 +151,15 @@ impl<'a> OneTree<'a> {
         let entries = sampled.map(|entry| Entry { weight: entry.weight * stride as f32, ..*entry }).collect_vec();
         let merit = |below: &Groups, above: &Groups| above[0] + below[1];
         let quest = Quest { entries: &entries, merit, price: self.price, replaced: &[key], barred: &[] };
-        let right = |is_right: &dyn Fn(&Entry) -> bool| all.iter().filter(|e| is_right(e)).map(|e| e.weight).sum::<f32>();
+        let right =
+            |is_right: &dyn Fn(&Entry) -> bool| all.iter().filter(|e| is_right(e)).map(|e| e.weight).sum::<f32>();
         let alone = [0, 1].map(|side| right(&|entry| entry.group == side));
         let is_bold = is_bold && alone[0].min(alone[1]) > 6.0 * self.price;
         let cuts = self.choose(&quest, is_bold, rng).into_iter().chain([key]).map(|cut| {
-            (Ok(cut), right(&|entry| self.catalogue.holds(cut, entry.row) == (entry.group == 0)) - self.toll(cut, &[key]))
+            (
+                Ok(cut),
+                right(&|entry| self.catalogue.holds(cut, entry.row) == (entry.group == 0)) - self.toll(cut, &[key]),
+            )
         });
         let saved = |side: usize| sides[1 - side].tests().into_iter().map(|&key| self.toll(key, &[key])).sum::<f32>();
         let choices = cuts.chain(izip!(0.., alone).map(|(side, right)| (Err(side), right + saved(side))));

@@ -99,7 +99,8 @@ fn best_division(values: &[i64], rows: &[usize], answers: &Array2<f32>) -> Optio
     let gains = (1..rows.len()).filter_map(|at| {
         below += &answers.row(rows[at - 1]);
         let share = at as f32 / count;
-        let lead = || izip!(&below, &total).map(|(below, total): (_, &f32)| (below - share * total).powi(2)).sum::<f32>();
+        let lead =
+            || izip!(&below, &total).map(|(below, total): (_, &f32)| (below - share * total).powi(2)).sum::<f32>();
         (values[at - 1] < values[at]).then(|| (lead() / (count * share * (1.0 - share)), at))
     });
     gains.max_by(|a, b| a.0.total_cmp(&b.0))

@@ -19,7 +19,8 @@ pub fn answers(pool: &Pool, trees: usize, seed: u64) -> Array2<f32> {
         (output, answer[output])
     });
     let (entries, each) = (entries.collect_vec(), trees.div_ceil(GROVES as usize));
-    let columns = pool.binned.iter().filter(|binned| !binned.cuts.is_empty()).map(|binned| &binned.bins[..]).collect_vec();
+    let columns =
+        pool.binned.iter().filter(|binned| !binned.cuts.is_empty()).map(|binned| &binned.bins[..]).collect_vec();
     let grove = |at: u64| {
         let totals = Array2::zeros((pool.rows(), pool.taught.ncols()));
         let mut grower = Grower { columns: &columns, entries: &entries, totals, rng: Rng::with_seed(seed ^ at) };
@@ -69,7 +70,7 @@ impl<'a> Grower<'a> {
         {
             return None;
         }
-        let wanted = (self.columns.len() as f32).sqrt() * crate::tune("CUTS", 2.0) * if is_quantity { 2.0 } else { 1.0 };
+        let wanted = (self.columns.len() as f32).sqrt() * if is_quantity { 4.0 } else { 2.0 };
         let draws = (0..20 * wanted as usize).filter_map(|_| {
             let column = self.columns[self.rng.usize(..self.columns.len())];
             let [a, b] = [(); 2].map(|()| column[rows[self.rng.usize(..rows.len())] as usize]);

@@ -57,7 +57,12 @@ struct Pool {
 
 impl Lesson {
     /// Without a teacher, one is trained.
-    pub fn new(problem: &Problem, teacher: Option<&Teacher>, effort: f32, rng: &mut Rng) -> Result<(Self, Exam), Error> {
+    pub fn new(
+        problem: &Problem,
+        teacher: Option<&Teacher>,
+        effort: f32,
+        rng: &mut Rng,
+    ) -> Result<(Self, Exam), Error> {
         let ranges = ranges(problem)?;
         let history = History::of(&problem.features, &ranges);
         let (mut taught, mut held_out) = rows::hold_out(&problem.target, problem.overlap, rng)?;
@@ -66,7 +71,7 @@ impl Lesson {
             Target::Quantity(values) => (1, moments(values.iter().copied())),
         };
         let most_rows = MOST_NUMBERS / (ranges.len() + 2 * outputs);
-        let usual = (taught.len() * ROWS[2]).clamp(ROWS[0], ROWS[1]) as f32 * crate::tune("ROWS", 1.0);
+        let usual = (taught.len() * ROWS[2]).clamp(ROWS[0], ROWS[1]) as f32;
         let lesson_rows = ((usual * effort.sqrt()) as usize).max(taught.len().min(2 * ROWS[1])).min(most_rows);
         taught.truncate(lesson_rows);
         held_out.truncate(most_rows / 4);
@@ -93,14 +98,7 @@ impl Lesson {
         let pool = Pool { columns, binned, moments, taught, held_out, lesson_rows };
         let answers = match teacher {
             Some(teacher) => teacher::given(&pool, teacher, scale)?,
-            None => match std::env::var("CACHE").ok() {
-                Some(path) if std::path::Path::new(&path).exists() => Array2::from_shape_vec((pool.rows(), outputs), std::fs::read(path).unwrap().chunks(4).map(|b| f32::from_le_bytes(b.try_into().unwrap())).collect()).unwrap(),
-                path => {
-                    let a = teacher::trained(&pool, effort, &mut rng.clone());
-                    path.map(|path| std::fs::write(path, a.iter().flat_map(|v| v.to_le_bytes()).collect_vec()));
-                    a
-                }
-            },
+            None => teacher::trained(&pool, effort, &mut rng.clone()),
         };
         Ok(pool.divide(answers, scale, history, effort * (usual / ROWS[1] as f32).sqrt()))
     }
@@ -152,6 +150,9 @@ impl Pool {
         let examined = columns.iter_mut().map(|column| column.split_off(lesson_rows)).collect();
         binned.iter_mut().for_each(|binned| binned.bins.truncate(lesson_rows));
         let answers = answers.slice(s![..lesson_rows, ..]).to_owned();
-        (Lesson { columns, binned, moments, answers, scale, history, work }, Exam::new(examined, held_out, made_up, scale.1))
+        (
+            Lesson { columns, binned, moments, answers, scale, history, work },
+            Exam::new(examined, held_out, made_up, scale.1),
+        )
     }
 }

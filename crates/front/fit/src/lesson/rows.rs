@@ -14,6 +14,11 @@ const HELD_OUT: [usize; 2] = [5, 10];
 /// A table counts as long once it spares this many rows.
 const ENOUGH_HELD_OUT: usize = 300;
 const MOST_RUNS: usize = 50;
+/// A neighbour is the nearest of so many random rows.
+const TRIES: usize = 48;
+/// The share of the way to a neighbour that a row is moved: its mean and deviation, and one more for each column.
+const PULL: [f32; 2] = [0.1, 0.35];
+const JITTER: f32 = 0.2;
 /// How many made-up rows share a task and its random numbers.
 const BATCH: usize = 2048;
 
@@ -30,7 +35,8 @@ pub fn hold_out(target: &Target, overlap: usize, rng: &mut Rng) -> Result<(Vec<u
         return Err(Error::OneValue);
     }
     let every = (rows / ENOUGH_HELD_OUT).clamp(HELD_OUT[0], HELD_OUT[1]);
-    let (mut taught, mut held_out) = if overlap == 0 { singly(target, every, rng)? } else { in_runs(rows, every, overlap)? };
+    let (mut taught, mut held_out) =
+        if overlap == 0 { singly(target, every, rng)? } else { in_runs(rows, every, overlap)? };
     rng.shuffle(&mut taught);
     rng.shuffle(&mut held_out);
     Ok((taught, held_out))
@@ -114,15 +120,14 @@ impl<'a> Neighbours<'a> {
             let other = &self.points[other * own.len()..][..own.len()];
             izip!(&own, other).map(|(a, b)| (a - b) * (a - b)).sum::<f32>()
         };
-        let tries = (real / 16).clamp(2, crate::tune("TRIES", 48.0) as usize);
-        let (pull, jitter) = (crate::tune("PULL", 0.35), crate::tune("JITTER", 0.2));
+        let tries = (real / 16).clamp(2, TRIES);
         let others = [(); 2].map(|()| {
             let drawn = (0..tries).map(|_| rng.usize(..real)).map(|other| (distance(other), other));
             let nearest = drawn.filter(|&(distance, _)| distance > 0.0).min_by(|a, b| a.0.total_cmp(&b.0));
-            (nearest.map_or(0, |(_, other)| other), crate::tune("MEAN", 0.1) + pull * normal(rng))
+            (nearest.map_or(0, |(_, other)| other), PULL[0] + PULL[1] * normal(rng))
         });
         let value = |(own, real, &(least, most, step)): (&Vec<i64>, &Vec<i64>, &(i64, i64, i64))| {
-            let moves = others.map(|(other, share)| (real[other] - own[row]) as f32 * (share + jitter * normal(rng)));
+            let moves = others.map(|(other, share)| (real[other] - own[row]) as f32 * (share + JITTER * normal(rng)));
             let steps = ((moves[0] + moves[1]) / step as f32).round() as i64;
             own[row].saturating_add(steps.saturating_mul(step)).clamp(least, most)
         };

@@ -15,6 +15,10 @@ const TREES: f32 = 100.0;
 const FOREST_WORK: f32 = 8e6;
 const HIDDEN: [usize; 2] = [128, 64];
 const BATCH: usize = 128;
+const RATE: f32 = 0.006;
+const DECAY: f32 = 0.1;
+/// The noise on its inputs, in deviations: for classes, and for a quantity.
+const NOISE: [f32; 2] = [0.05, 0.01];
 /// The weights that the network's training may visit, for all its rows together.
 const NETWORK_WORK: f32 = 1e10;
 const MOST_EPOCHS: f32 = 150.0;
@@ -49,13 +53,6 @@ pub fn trained(pool: &Pool, effort: f32, rng: &mut Rng) -> Array2<f32> {
     };
     let shares = (0..=10).map(|tenths| tenths as f32 / 10.0);
     let share = shares.min_by(|&a, &b| error(a).total_cmp(&error(b))).expect("there are blends");
-    if crate::tune("DEBUG", 0.0) > 0.0 {
-        let wrong = |share: f32| {
-            let b = blend(share, pool.held_out_rows());
-            izip!(b.rows(), pool.held_out.rows()).map(|(a, r)| 1.0 - r[a.iter().position_max_by(|a, b| a.total_cmp(b)).unwrap()]).sum::<f32>() / b.nrows() as f32
-        };
-        eprintln!("teacher: share {share} brier {} {} {} wrong {} {} {}", error(0.0), error(share), error(1.0), wrong(0.0), wrong(share), wrong(1.0));
-    }
     blend(share, 0..pool.rows())
 }
 
@@ -70,14 +67,14 @@ fn network(pool: &Pool, effort: f32, rng: &mut Rng) -> Array2<f32> {
     let mut mlp = Mlp::random(&[taught.ncols(), HIDDEN[0], HIDDEN[1], pool.taught.ncols()], rng);
     let rows = (NETWORK_WORK * effort / mlp.weights() as f32).min(MOST_EPOCHS * taught.nrows().max(1000) as f32);
     let steps = (rows as usize / BATCH).max(CHECKS);
-    let noise = crate::tune("NOISE", 0.05) * if pool.taught.ncols() > 1 { 1.0 } else { 0.2 };
+    let noise = NOISE[usize::from(pool.taught.ncols() == 1)];
     let (mut adam, mut best) = (Adam::new(&mlp), (f32::INFINITY, mlp.clone()));
     for left in (0..steps).rev() {
         let batch = (0..BATCH).map(|_| rng.usize(..taught.nrows())).collect_vec();
         let inputs = taught.select(Axis(0), &batch).mapv_into(|input| input + noise * normal(rng));
         let gradient = mlp.gradient(inputs, pool.taught.select(Axis(0), &batch).view());
-        let rate = crate::tune("TRATE", 0.006) * (left + 1) as f32 / steps as f32;
-        let kept = 1.0 - crate::tune("DECAY", 0.1) * rate;
+        let rate = RATE * (left + 1) as f32 / steps as f32;
+        let kept = 1.0 - DECAY * rate;
         // A weight that nothing holds up must not decay into a subnormal number, which is slow.
         adam.step(&mut mlp, &gradient, rate, |_, weights, _| weights.mapv_inplace(|weight| weight * kept + 1e-12));
         if left % (steps / CHECKS) == 0 {

@@ -91,7 +91,8 @@ impl Neurons<'_> {
         }
         *self.shortened.entry((element, dropped)).or_insert_with(|| {
             let (ty, places) = (self.writer.type_of(element).expect("a feature has a type"), dropped as usize);
-            let (divisor, output) = (Int::ONE << places, Type::narrowest(&(ty.low() >> places), &(ty.high() >> places)));
+            let (divisor, output) =
+                (Int::ONE << places, Type::narrowest(&(ty.low() >> places), &(ty.high() >> places)));
             let name = format!("{} over {divisor}", self.writer.name_of(element));
             let finish = Finish { scale: vec![Number::ONE / divisor], output: Some(output), ..Finish::identity(1) };
             let sums = sums(vec![(element, Number::ONE)], Number::ZERO);
@@ -113,7 +114,8 @@ impl Neurons<'_> {
 
     /// The rule as a tree, given the answers to some of its cuts.
     fn smallest_tree(&self, rule: &Rule<Cut>, known: &mut Vec<(usize, bool)>) -> Tree<Test, Number> {
-        let cases = (0..1 << rule.cuts.len()).filter(|case| known.iter().all(|&(at, yes)| (case >> at & 1 == 1) == yes));
+        let cases =
+            (0..1 << rule.cuts.len()).filter(|case| known.iter().all(|&(at, yes)| (case >> at & 1 == 1) == yes));
         if let Ok(value) = cases.map(|case: u16| rule.table >> case & 1).all_equal_value() {
             return Tree::Leaf(value.into());
         }
@@ -139,9 +141,8 @@ impl Neurons<'_> {
                 threshold(sums(addends.collect(), Number::ZERO), Fires::AtLeast, ((lead - bias).floor() + 1u8).into())
             }
             Err(all) => {
-                let score = |(class, (addends, bias))| {
-                    self.writer.neuron(&format!("score{class}"), Writer::sum(addends, bias))
-                };
+                let score =
+                    |(class, (addends, bias))| self.writer.neuron(&format!("score{class}"), Writer::sum(addends, bias));
                 Neuron::Argmax(all.into_iter().enumerate().map(score).collect())
             }
         }

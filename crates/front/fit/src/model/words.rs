@@ -19,10 +19,16 @@ impl Model {
         };
         let network = match neurons {
             0 => format!("a linear model of {} of weights", counted(digits, "signed digit")),
-            _ => format!("a network of {} and {} of weights", counted(neurons, "hidden neuron"), counted(digits, "signed digit")),
+            _ => format!(
+                "a network of {} and {} of weights",
+                counted(neurons, "hidden neuron"),
+                counted(digits, "signed digit")
+            ),
         };
         match &self.head {
-            Head::Tree(tree) => format!("a tree of {} leaves, with {comparisons} on {features}", tree.tests().len() + 1),
+            Head::Tree(tree) => {
+                format!("a tree of {} leaves, with {comparisons} on {features}", tree.tests().len() + 1)
+            }
             Head::Scores(scores) if scores.rules.is_empty() => format!("{network}, on {inputs}"),
             Head::Scores(scores) => {
                 let rules = format!("a vote of {} on {comparisons}", counted(scores.rules.len(), "rule"));

@@ -6,14 +6,13 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use nngen_spec::Spec;
 use rayon::prelude::*;
 
 use self::runner::{Judge, Runner, Trial};
 use crate::learn::{Network, OneTree, Votes};
 use crate::lesson::Lesson;
 use crate::model::Head;
-use crate::problem::{Error, Fitted, Options, Point, Problem, Teacher};
+use crate::problem::{Cost, Error, Fitted, Options, Point, Problem, Progress, Teacher};
 
 /// Each rung of the ladder has this many times the cells of the one below.
 const RUNG: f32 = 2.5;
@@ -29,13 +28,10 @@ const FINAL: f32 = 6.0;
 const CLOSE: f64 = 1.05;
 const BEHIND: f64 = 1.15;
 const FAR_BEHIND: f64 = 1.3;
+/// A network starts with a hidden neuron for every so many cells.
+const CELLS_A_NEURON: f32 = 30.0;
 /// Twice the cells must cut the risk by this share to be worth it.
 const WORTHWHILE: f64 = 0.01;
-
-/// The cells of a spec's circuit, unless the compiler refuses it.
-type Cost<'a> = &'a (dyn Fn(&Spec) -> Option<usize> + Sync);
-/// Is told the share of the work that is done.
-type Progress<'a> = &'a (dyn Fn(f32) + Sync);
 
 /// The most accurate network that can be found for the table within the budget.
 pub fn fit(problem: &Problem, options: &Options, cost: Cost, progress: Progress) -> Result<Fitted, Error> {
@@ -68,7 +64,7 @@ fn search(
         return Err(Error::NothingFits { cells: options.cells, smallest: judge.overhead + 1 });
     }
     let budget = ((options.cells - judge.overhead) as f32).min(HIGHEST_RUNG);
-    let work = |cells: f32| crate::tune("WORK", 1.0) * lesson.work * (cells / 1000.0).clamp(0.01, 2.5).sqrt();
+    let work = |cells: f32| lesson.work * (cells / 1000.0).clamp(0.01, 2.5).sqrt();
     let lower = itertools::iterate(budget / RUNG, |cells| cells / RUNG).take_while(|&cells| cells >= LOWEST_RUNG);
     let mut ladder = lower.map(|cells| (cells, WARM_UP * work(cells))).collect_vec();
     ladder.reverse();
@@ -95,35 +91,38 @@ fn search(
     if runners.get(1).is_none_or(|second| second.standing(budget) > CLOSE * runners[0].standing(budget)) {
         runners.insert(1, runners[0].twin(&mut rng));
     }
-    runners.truncate(crate::tune("FINALISTS", 2.0) as usize);
+    runners.truncate(2);
     runners.par_iter_mut().try_for_each(|runner| runner.finish(&judge, budget, FINAL * work(budget)))?;
     trials.extend(runners.into_iter().flat_map(|runner| runner.trials));
     progress(1.0);
     choose(trials, options.cells, exam.held_out_rows())
 }
 
-fn starters<'a>(lesson: &'a Lesson, teacher: Option<&Teacher>, budget: f32, work: f32, rng: &mut Rng) -> Vec<Runner<'a>> {
+fn starters<'a>(
+    lesson: &'a Lesson,
+    teacher: Option<&Teacher>,
+    budget: f32,
+    work: f32,
+    rng: &mut Rng,
+) -> Vec<Runner<'a>> {
     let (inputs, outputs) = (Arc::new(lesson.standardised()), lesson.outputs() as f32);
-    let only = crate::tune("ONLY", 15.0) as u32;
-    let hidden = ((budget / crate::tune("PER", 30.0)) as usize).clamp(8, 64);
-    let mut runners = Vec::new();
-    if only & 1 > 0 { runners.push(Runner::new(Votes::new(lesson), f32::INFINITY, rng)); }
-    if only & 4 > 0 {
+    let hidden = ((budget / CELLS_A_NEURON) as usize).clamp(8, 64);
+    let votes = Runner::new(Votes::new(lesson), f32::INFINITY, rng);
     let network = match teacher.filter(|teacher| !teacher.layers.is_empty()) {
         Some(teacher) => Network::like(lesson, inputs.clone(), &teacher.layers),
-        None => Network::new(lesson, inputs.clone(), &[hidden, hidden / 2][..crate::tune("LAYERS", 1.0) as usize], work / 2.0, rng),
+        None => Network::new(lesson, inputs.clone(), &[hidden], work / 2.0, rng),
     };
-    runners.push(Runner::new(network, f32::INFINITY, rng));
-    }
-    if only & 8 > 0 { runners.push(Runner::new(Network::new(lesson, inputs, &[], work / 8.0, rng), 100.0 * outputs, rng)); }
-    if lesson.outputs() > 1 && only & 2 > 0 { runners.push(Runner::new(OneTree::new(lesson), 10.0 * outputs, rng)); }
+    let mut runners = vec![votes, Runner::new(network, f32::INFINITY, rng)];
+    runners.push(Runner::new(Network::new(lesson, inputs, &[], work / 8.0, rng), 100.0 * outputs, rng));
+    runners.extend((lesson.outputs() > 1).then(|| Runner::new(OneTree::new(lesson), 10.0 * outputs, rng)));
     runners
 }
 
 /// Votes upon the best network of the rung below the top. The runners are in the order of their standing there.
 fn mixture<'a>(lesson: &'a Lesson, runners: &[Runner<'a>], rung: f32, rng: &mut Rng) -> Option<Runner<'a>> {
     let lead = runners[0].standing(rung);
-    let mut hopeful = runners.iter().filter(|runner| runner.standing(rung) < FAR_BEHIND * lead && runner.cells < 2.0 * rung);
+    let mut hopeful =
+        runners.iter().filter(|runner| runner.standing(rung) < FAR_BEHIND * lead && runner.cells < 2.0 * rung);
     let votes = hopeful.find_map(|runner| match runner.learner.model().0 {
         model if matches!(&model.head, Head::Scores(scores) if scores.rules.is_empty()) => {
             Votes::upon(lesson, model, runner.cells)

@@ -3,11 +3,10 @@
 use fastrand::Rng;
 use nngen_spec::Spec;
 
-use super::Cost;
 use crate::learn::Learner;
 use crate::lesson::{Exam, Lesson};
 use crate::model::{Cut, Head, Model, Rule, Scores, Sum};
-use crate::problem::{Error, Point, Problem};
+use crate::problem::{Cost, Error, Point, Problem};
 
 /// How many times a finalist may be resized to come closer to the budget, and to get within it.
 const LANDINGS: [usize; 2] = [3, 12];
@@ -33,9 +32,8 @@ pub struct Judge<'a> {
 pub struct Runner<'a> {
     pub learner: Box<dyn Learner<'a> + 'a>,
     rng: Rng,
-    /// The compiler's cells for each that the family reckons with.
-    exchange: f32,
-    /// The real cells of its last model, without the overhead.
+    /// The cells of its last model: by its own reckoning, and by the compiler's without the overhead.
+    guess: f32,
     pub cells: f32,
     risk: f64,
     /// Whether it has stopped finding a use for more cells.
@@ -74,7 +72,7 @@ impl<'a> Judge<'a> {
 impl<'a> Runner<'a> {
     pub fn new(learner: impl Learner<'a> + 'a, stamina: f32, rng: &mut Rng) -> Self {
         let (learner, rng, risk) = (Box::new(learner), rng.fork(), f64::INFINITY);
-        Self { learner, rng, exchange: 1.0, cells: 0.0, risk, is_sated: false, stamina, trials: Vec::new() }
+        Self { learner, rng, guess: 0.0, cells: 0.0, risk, is_sated: false, stamina, trials: Vec::new() }
     }
 
     /// The same runner with other luck.
@@ -83,20 +81,18 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&mut self, judge: &Judge, cells: f32, work: f32) -> Result<(), Error> {
-        let t0 = std::time::Instant::now();
-        self.learner.resize(cells / self.exchange, work, &mut self.rng);
-        let t1 = t0.elapsed();
+        // A small model says little about how the two reckonings will compare for a large one.
+        let doubt = (cells - 1.5 * self.cells).max(0.0) / 4.0 + 1.0;
+        let exchange = ((self.cells + doubt) / (self.guess + doubt)).clamp(0.25, 4.0);
+        self.learner.resize(cells / exchange, work, &mut self.rng);
         let (model, guess) = self.learner.model();
         let Some(trial) = judge.trial(&model)? else {
-            (self.cells, self.risk) = (guess, f64::INFINITY);
+            (self.guess, self.cells, self.risk) = (guess, guess, f64::INFINITY);
             return Ok(());
         };
-        if crate::tune("DEBUG", 0.0) > 0.0 {
-            eprintln!("  {cells:.0}: guess {guess:.0} real {} risk {:.4} work {work:.2} {t1:.2?} +{:.2?} {}", trial.point.cells, trial.risk, t0.elapsed() - t1, trial.point.model);
-        }
         self.cells = trial.point.cells.saturating_sub(judge.overhead).max(1) as f32;
         self.is_sated = cells > 100.0 && self.cells < 0.4 * cells && trial.risk >= 0.9 * self.risk;
-        (self.exchange, self.risk) = ((self.cells / guess).clamp(0.25, 4.0), trial.risk);
+        (self.guess, self.risk) = (guess, trial.risk);
         self.trials.push(trial);
         Ok(())
     }

@@ -15,6 +15,8 @@ use crate::mlp::{Mlp, answers};
 const BALANCE: f32 = 17.3;
 /// The loss from cutting off one digit's low bits, in cells.
 const NOISE: f32 = BALANCE / 24.0;
+/// A digit is charged only this share of its cells, since the penalty has weeded the weights already.
+const LENIENCE: f32 = 0.7;
 const MOST_DIGITS: usize = 4;
 const WIDEST_HIDDEN: f32 = 20.0;
 
@@ -38,7 +40,7 @@ pub fn digits(weight: f32, word: Word) -> impl Iterator<Item = (i32, bool)> {
         let saved = BALANCE / 2.0 * word.deviation.powi(2) * (rest * rest - after * after);
         let digit = (shift, rest < 0.0);
         rest = after;
-        (word.bits + shift > 0 && saved > crate::tune("KEEP", 0.7) * (cells(shift, word) + NOISE)).then_some(digit)
+        (word.bits + shift > 0 && saved > LENIENCE * (cells(shift, word) + NOISE)).then_some(digit)
     };
     std::iter::from_fn(next).take(MOST_DIGITS)
 }
@@ -109,7 +111,8 @@ pub fn cells_of(mlp: &Mlp, ports: &[Word], surveys: &[Survey]) -> f32 {
             let mut span = 0.0;
             for (weight, &word, is_read) in izip!(row, &words, &mut reads).filter(|term| *term.0 != 0.0) {
                 for (shift, _) in digits(weight * word.unit / result.unit, word) {
-                    (total, span, *is_read) = (total + cells(shift, word), span + ((word.bits + shift) as f32).exp2(), true);
+                    (total, span, *is_read) =
+                        (total + cells(shift, word), span + ((word.bits + shift) as f32).exp2(), true);
                 }
             }
             total += if after > 0 { 1.0 + 0.5 * result.bits as f32 } else { 0.0 };

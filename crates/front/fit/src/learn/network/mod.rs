@@ -13,7 +13,7 @@ use itertools::{Itertools, izip};
 use ndarray::{Array1, Array2, Axis, s};
 
 use self::digits::{Survey, Word, cells_of, digits, operands};
-use self::training::{STEPS_BETWEEN, Training};
+use self::training::{LEAST_PRICE, Material, STEPS_BETWEEN, Training};
 use super::Learner;
 use crate::lanes::moments;
 use crate::lesson::Lesson;
@@ -24,13 +24,12 @@ use crate::problem::Layer;
 /// The weights times the steps, for one unit of work, and what a step takes besides.
 const VISITS: f32 = 4e7;
 const OVERHEAD: f32 = 1500.0;
-const LEAST_PRICE: f32 = 1e-9;
+/// How fast the weights learn at first.
+const RATE: f32 = 0.02;
 
 #[derive(Clone)]
 pub struct Network<'a> {
-    lesson: &'a Lesson,
-    inputs: Arc<Array2<f32>>,
-    ports: Vec<Word>,
+    material: Material<'a>,
     /// The network before any penalty, from which a larger one starts.
     full: Mlp,
     slim: Mlp,
@@ -46,8 +45,8 @@ impl<'a> Network<'a> {
     pub fn new(lesson: &'a Lesson, inputs: Arc<Array2<f32>>, hidden: &[usize], work: f32, rng: &mut Rng) -> Self {
         let mlp = Mlp::random(&[&[inputs.ncols()], hidden, &[lesson.outputs()]].concat(), rng);
         let mut network = Self::starting_at(lesson, inputs, mlp);
-        let mut training = Training::new(&network, network.full.clone(), LEAST_PRICE);
-        training.run(network.steps(work), 0.02, None, rng);
+        let mut training = Training::new(&network.material, network.full.clone(), LEAST_PRICE);
+        training.run(network.steps(work), RATE, None, rng);
         network.full = training.mlp;
         network
     }
@@ -79,24 +78,27 @@ impl<'a> Network<'a> {
             deviation: deviation as f32,
             bits: binned.range.bits() as i32,
         });
-        Self { lesson, inputs, ports: ports.collect(), slim: full.clone(), full, price: 0.0, cells: 0.0, rounded: None }
+        let material = Material { lesson, inputs, ports: ports.collect() };
+        Self { material, slim: full.clone(), full, price: 0.0, cells: 0.0, rounded: None }
     }
 
     fn history_cells(&self) -> f32 {
-        self.rounded.as_ref().map_or(0.0, |model| self.lesson.history.cells(&model.needed(self.ports.len())))
+        self.rounded
+            .as_ref()
+            .map_or(0.0, |model| self.material.lesson.history.cells(&model.needed(self.material.ports.len())))
     }
 
     fn steps(&self, work: f32) -> usize {
-        ((work * VISITS / (self.full.weights() as f32 + OVERHEAD)) as usize).max(8 * STEPS_BETWEEN)
+        ((work * VISITS / (self.full.weights() as f32 + OVERHEAD)) as usize).max(24 * STEPS_BETWEEN)
     }
 
     /// The model in whole numbers. Each bias gives its sum the mean that it has in the float network.
     fn whole(&self, mlp: &Mlp, surveys: &[Survey]) -> Model {
-        let rows = self.lesson.rows().min(4096);
-        let mut features = self.lesson.columns.iter().map(|column| column[..rows].to_vec()).collect_vec();
-        let values = mlp.forward(self.inputs.slice(s![..rows, ..]).to_owned());
+        let rows = self.material.lesson.rows().min(4096);
+        let mut features = self.material.lesson.columns.iter().map(|column| column[..rows].to_vec()).collect_vec();
+        let values = mlp.forward(self.material.inputs.slice(s![..rows, ..]).to_owned());
         let (mut hidden, mut sums) = (Vec::new(), Vec::new());
-        for (at, layer, words, survey) in izip!(0.., &mlp.layers, operands(&self.ports, surveys), surveys) {
+        for (at, layer, words, survey) in izip!(0.., &mlp.layers, operands(&self.material.ports, surveys), surveys) {
             let first = features.len() - words.len();
             let means = layer.weights.dot(&values[at].mean_axis(Axis(0)).expect("there are rows")) + &layer.bias;
             for (row, result, mean) in izip!(layer.weights.rows(), survey.words(), means) {
@@ -126,14 +128,15 @@ impl<'a> Learner<'a> for Network<'a> {
         // What is pruned seldom grows back.
         let is_restart = cells > 1.4 * (self.cells + self.history_cells());
         let (start, price) = if is_restart { (&self.full, 1e-6) } else { (&self.slim, self.price) };
-        let (mut training, steps) = (Training::new(self, start.clone(), price), self.steps(work));
+        let (mut training, steps) = (Training::new(&self.material, start.clone(), price), self.steps(work));
         // The penalty does not reach the registers of the past, so they are taken off the budget.
         let goal = (cells - self.history_cells()).max(cells / 8.0);
-        let rate = crate::tune("NRATE", 0.02) * if is_restart { 1.0 } else { (steps as f32 / 8000.0).clamp(0.1, 1.0) };
+        let rate = RATE * if is_restart { 1.0 } else { (steps as f32 / 8000.0).clamp(0.1, 1.0) };
         training.run(steps * 3 / 4, rate, Some(goal), rng);
         let (slim, price) = (training.mlp.clone(), training.price);
         let surveys = training.round(steps / 4, rng);
-        let (rounded, reached) = (self.whole(&training.mlp, &surveys), cells_of(&training.mlp, &self.ports, &surveys));
+        let (rounded, reached) =
+            (self.whole(&training.mlp, &surveys), cells_of(&training.mlp, &self.material.ports, &surveys));
         let cells = if price > LEAST_PRICE { goal } else { reached };
         (self.slim, self.price, self.cells, self.rounded) = (slim, price, cells, Some(rounded));
     }

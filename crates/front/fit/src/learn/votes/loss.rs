@@ -11,6 +11,8 @@ use multiversion::multiversion;
 use crate::lanes::{dot, exp, ln, sum};
 use crate::lesson::Lesson;
 
+/// The weight of the chance of a wrong answer.
+const FOCUS: f32 = 2.0;
 /// Rounding errors in the running sums are cleared after this many changes.
 const CHANGES: usize = 64;
 
@@ -25,15 +27,13 @@ pub struct Loss {
     total: Vec<f32>,
     right: Vec<f32>,
     changes: usize,
-    /// The weight of the chance of a wrong answer.
-    focus: f32,
 }
 
 impl Loss {
     pub fn new(lesson: &Lesson, scores: Vec<Vec<f32>>) -> Self {
         let targets = Arc::new(lesson.answers.columns().into_iter().map(|column| column.to_vec()).collect());
         let (odds, total, right) = (scores.clone(), scores[0].clone(), scores[0].clone());
-        let mut loss = Self { targets, scores, odds, total, right, changes: 0, focus: crate::tune("FOCUS", 2.0) };
+        let mut loss = Self { targets, scores, odds, total, right, changes: 0 };
         loss.refresh();
         loss
     }
@@ -94,7 +94,8 @@ impl Loss {
         let mut means = vec![0.0; self.rows()];
         if !self.is_quantity() {
             for (scores, odds) in izip!(&self.scores, &self.odds) {
-                izip!(&mut means, scores, odds, &self.total).for_each(|(mean, s, odds, total)| *mean += s * odds / total);
+                izip!(&mut means, scores, odds, &self.total)
+                    .for_each(|(mean, s, odds, total)| *mean += s * odds / total);
             }
         }
         for (output, scores) in self.scores.iter().enumerate() {
@@ -140,12 +141,13 @@ fn slopes(loss: &Loss, output: usize) -> [Vec<f32>; 2] {
         }
         return [slopes, curves];
     }
-    let (focus, stiffness) = (loss.focus, 1.0 + 0.3 * loss.focus);
-    for (slope, curve, odds, total, right) in izip!(&mut slopes, &mut curves, &loss.odds[output], &loss.total, &loss.right)
+    let stiffness = 1.0 + 0.3 * FOCUS;
+    for (slope, curve, odds, total, right) in
+        izip!(&mut slopes, &mut curves, &loss.odds[output], &loss.total, &loss.right)
     {
         let (target, inverse) = (*slope, 1.0 / total);
         let chance = odds * inverse;
-        *slope = target - chance + focus * chance * (target - right * inverse);
+        *slope = target - chance + FOCUS * chance * (target - right * inverse);
         *curve = stiffness * (chance * (1.0 - chance)).abs();
     }
     [slopes, curves]
@@ -174,11 +176,10 @@ fn savings(loss: &Loss, moves: &[(usize, [f32; 2])], holds: &[f32]) -> Vec<f32> 
             *right += target * more;
         }
     }
-    let focus = loss.focus;
     for (saving, total, right, old_total, old_right) in izip!(&mut savings, total, right, &loss.total, &loss.right) {
         let inverse = 1.0 / old_total;
         let ratio = at_least(total * inverse, 1e-6);
-        *saving += focus * inverse * (right / ratio - old_right) - ln(ratio);
+        *saving += FOCUS * inverse * (right / ratio - old_right) - ln(ratio);
     }
     savings
 }

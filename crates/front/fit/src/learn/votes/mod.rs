@@ -20,8 +20,16 @@ use crate::model::{BIAS_STEPS, Head, Model, Rule, Scores, Sum};
 
 /// The cells that it takes to add one bit.
 const ADDER: f32 = 1.1;
-/// The rows times the rules that are refitted, for one unit of work.
-const VISITS: f32 = 6e7;
+/// The rows times the rules that are refitted, for one unit of work, and what a refit takes besides.
+const VISITS: f32 = 7.8e7;
+const OVERHEAD: f32 = 16_000.0;
+/// How many more users a new cut is expected to find.
+const HOPE: f32 = 1.0;
+/// The old rules that are refitted for each new one.
+const REFITS: usize = 4;
+/// The refits in a wave for each cell, and the share by which the first wave exceeds the budget.
+const WAVE: f32 = 1.5;
+const SWELL: f32 = 0.25;
 
 #[derive(Clone)]
 struct Voter {
@@ -60,7 +68,7 @@ impl<'a> Votes<'a> {
     pub fn new(lesson: &'a Lesson) -> Self {
         let outputs = lesson.outputs();
         let mut votes = Self {
-            catalogue: Catalogue::new(lesson, crate::tune("HOPE", 1.0)),
+            catalogue: Catalogue::new(lesson, HOPE),
             loss: Loss::new(lesson, vec![vec![0.0; lesson.rows()]; outputs]),
             voters: Vec::new(),
             biases: vec![0.0; outputs],
@@ -79,7 +87,8 @@ impl<'a> Votes<'a> {
         let Head::Scores(scores) = &network.head else { return None };
         let (mut votes, features) = (Self::new(lesson), network.features(&lesson.columns));
         let step = scores.unit / BIAS_STEPS as f32;
-        let sums = scores.values(&features).into_iter().map(|sums| sums.into_iter().map(|sum| sum as f32 * step).collect());
+        let sums =
+            scores.values(&features).into_iter().map(|sums| sums.into_iter().map(|sum| sum as f32 * step).collect());
         let vote = 1 << (votes.unit / 2.0 / scores.unit).log2().clamp(0.0, 12.0) as u32;
         votes.loss = Loss::new(lesson, sums.collect());
         votes.biases.fill(0.0);
@@ -108,7 +117,8 @@ impl<'a> Votes<'a> {
     fn cells(&self) -> f32 {
         let tables = self.voters.iter().filter(|voter| voter.rule.cuts.len() > 1).count();
         let adders = ADDER * self.votes().count() as f32;
-        let rest = self.base.as_ref().map_or_else(|| 1.0 + cells_to_choose(self.spans().into_iter()), |base| base.cells);
+        let rest =
+            self.base.as_ref().map_or_else(|| 1.0 + cells_to_choose(self.spans().into_iter()), |base| base.cells);
         self.catalogue.cells + tables as f32 + adders + rest
     }
 
@@ -165,8 +175,8 @@ impl<'a> Votes<'a> {
         self.unit *= factor;
         self.biases.iter_mut().for_each(|bias| *bias *= factor);
         let (votes, lightest) = (self.votes().count(), self.votes().filter(|vote| vote.1.abs() == 1).count());
-        let most = if self.biases.len() == 1 { 0.25 } else { crate::tune("LIGHT", 0.7) };
-        let least = if self.biases.len() == 1 { 0 } else { crate::tune("FINE", 16.0) as usize * self.outputs().len() };
+        let most = if self.biases.len() == 1 { 0.25 } else { 0.7 };
+        let least = if self.biases.len() == 1 { 0 } else { 16 * self.outputs().len() };
         let can_halve = self.base.as_ref().map_or(self.unit > 1e-3, |base| base.vote > 1);
         if can_halve && votes > least && lightest as f32 > most * votes as f32 {
             self.base.iter_mut().for_each(|base| base.vote /= 2);
@@ -178,19 +188,19 @@ impl<'a> Votes<'a> {
 
 impl<'a> Learner<'a> for Votes<'a> {
     fn resize(&mut self, cells: f32, work: f32, rng: &mut Rng) {
-        let refits = work * VISITS / (self.loss.rows() as f32 + 16_000.0) * 1.3;
+        let refits = work * VISITS / (self.loss.rows() as f32 + OVERHEAD);
         // The size swells and shrinks in waves, so that new rules can settle in before they are judged.
-        let waves = (refits / cells / crate::tune("WAVE", 1.5)).floor();
+        let waves = (refits / cells / WAVE).floor();
         let (mut turn, mut settled) = (rng.usize(..1 << 20), 0);
         self.refits = 0;
         while (self.refits as f32) < refits {
             let phase = (self.refits as f32 / refits / 0.9).min(1.0);
-            let swell = crate::tune("SWELL", 0.25) * (1.0 - 0.6 * phase) * (phase * waves * std::f32::consts::PI).sin().abs();
+            let swell = SWELL * (1.0 - 0.6 * phase) * (phase * waves * std::f32::consts::PI).sin().abs();
             let room = cells * (1.0 + swell);
             self.recruit(rng);
             self.prune(room, rng);
             let is_far_short = self.cells() < 0.9 * cells;
-            for _ in 0..if is_far_short { 1 } else { crate::tune("REFITS", 4.0) as usize }.min(self.voters.len()) {
+            for _ in 0..if is_far_short { 1 } else { REFITS }.min(self.voters.len()) {
                 turn += 1;
                 self.refit(turn % self.voters.len(), rng);
             }
@@ -211,8 +221,10 @@ impl<'a> Learner<'a> for Votes<'a> {
             votes: rule.votes.iter().map(|&(output, weight)| (output, weight * vote)).collect(),
         };
         let unit = self.unit / vote as f32;
-        let mut sums = self.base.as_ref().map_or_else(|| vec![Sum::default(); self.biases.len()], |base| base.sums.clone());
-        izip!(&mut sums, &self.biases).for_each(|(sum, bias)| sum.bias += (bias / unit * BIAS_STEPS as f32).round() as i64);
+        let mut sums =
+            self.base.as_ref().map_or_else(|| vec![Sum::default(); self.biases.len()], |base| base.sums.clone());
+        izip!(&mut sums, &self.biases)
+            .for_each(|(sum, bias)| sum.bias += (bias / unit * BIAS_STEPS as f32).round() as i64);
         let head = Head::Scores(Scores { sums, rules: self.voters.iter().map(rule).collect(), unit });
         (Model { hidden: self.catalogue.hidden.clone(), head }, self.cells())
     }

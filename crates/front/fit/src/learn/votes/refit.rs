@@ -53,9 +53,8 @@ impl Votes<'_> {
         // A rule's only vote is paid for by the rule's worth. A heavy one makes its sum wider.
         let is_alone = votes.iter().all(|vote| vote.0 == output);
         let widening = if self.biases.len() > 2 { 3.0 } else { 1.5 } / (self.spans()[output] + 4.0);
-        let toll = |weight: i32| {
-            self.price * (ADDER * f32::from(weight != 0 && !is_alone) + widening * weight.abs() as f32)
-        };
+        let toll =
+            |weight: i32| self.price * (ADDER * f32::from(weight != 0 && !is_alone) + widening * weight.abs() as f32);
         let step = |weight: i32| (weight - old) as f32 * self.unit;
         let sizes = (0..20).map(|power| 1 << power).filter(|&size| size == 1 || size as f32 * self.unit < HEAVIEST);
         let weights = sizes.flat_map(|size| [size, -size]).chain((!is_alone).then_some(0));
@@ -96,8 +95,7 @@ impl Votes<'_> {
         let thrift = self.thrift(&self.voters[at]);
         self.promise[output] = thrift.max(0.3 * self.promise[output].min(10.0 * self.price));
         let pull = if self.price == 0.0 { 1.0 } else { (4.0 / self.voters.len() as f32).clamp(0.05, 0.4) };
-        self.price += pull * (crate::tune("PRICE", 1.0) * thrift - self.price);
+        self.price += pull * (thrift - self.price);
         self.price = self.price.max(self.least_price());
     }
-
 }

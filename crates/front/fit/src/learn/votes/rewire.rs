@@ -11,6 +11,10 @@ use crate::learn::quest::{Entry, Groups, Quest, total};
 
 /// The inputs of a LUT.
 const CUTS: usize = 4;
+/// About how many rows suggest a cut.
+const SAMPLE: usize = 4096;
+/// One search in so many tries sums of features too.
+const TURNS_FOR_A_SUM: usize = 16;
 
 /// Some cuts, and the benefit of the rows in each case of them.
 pub struct Wiring {
@@ -37,7 +41,8 @@ impl Wiring {
 
     /// The loss that the rule saves over one that is the same on every row, and how often that one would hold.
     pub fn worth(&self) -> (f32, f32) {
-        let [on, off] = [1.0, -1.0].map(|sign| self.benefits.iter().map(|benefit| (sign * benefit).max(0.0)).sum::<f32>());
+        let [on, off] =
+            [1.0, -1.0].map(|sign| self.benefits.iter().map(|benefit| (sign * benefit).max(0.0)).sum::<f32>());
         let share = on / (on + off + 1e-9);
         (off * share, share)
     }
@@ -61,14 +66,16 @@ impl Wiring {
         let (replaced, mut entries) = (self.cuts.clone(), sample(benefits, rng));
         let mut places = replaced.iter().copied().map(Some).pad_using(CUTS, |_| None).collect_vec();
         rng.shuffle(&mut places);
-        let bold_turn = rng.usize(..crate::tune("BOLD", 16.0) as usize);
+        let bold_turn = rng.usize(..TURNS_FOR_A_SUM);
         for (turn, place) in places.into_iter().enumerate() {
             let rest = self.cuts.iter().position(|&key| Some(key) == place).map(|slot| self.without(slot));
             let kept = &rest.as_ref().unwrap_or(&self).cuts;
             entries.iter_mut().for_each(|entry| entry.group = 0);
             for (slot, &key) in kept.iter().enumerate() {
                 let bins = catalogue.bins(key);
-                entries.iter_mut().for_each(|entry| entry.group |= u8::from(bins[entry.row as usize] >= key.bin) << slot);
+                entries
+                    .iter_mut()
+                    .for_each(|entry| entry.group |= u8::from(bins[entry.row as usize] >= key.bin) << slot);
             }
             let gains = |side: &Groups| side.map(|benefit| at_least(benefit, 0.0));
             let merit = |below: &Groups, above: &Groups| {
@@ -97,9 +104,8 @@ impl Wiring {
 /// Rows drawn in proportion to the size of their benefit, with weights that add up to about the same.
 fn sample(benefits: &[f32], rng: &mut Rng) -> Vec<Entry> {
     const WHOLE: u32 = 1 << 12;
-    let wanted = crate::tune("SAMPLE", 4096.0) as usize;
     let sizes = benefits.iter().map(|benefit| benefit.abs()).collect_vec();
-    let quantum = sum(&sizes) / wanted as f32 + 1e-12;
+    let quantum = sum(&sizes) / SAMPLE as f32 + 1e-12;
     let (mut rows, mut count, mut credit) = (vec![0; benefits.len() + 1], 0, rng.u32(..WHOLE));
     let scale = WHOLE as f32 / quantum;
     for (row, size) in izip!(0.., sizes) {
