@@ -17,7 +17,7 @@ from harness import chart
 from harness.bench import BUILD, ROOT, SUITES, Bench, Failure, all_workloads
 from harness.cache import version
 from measure import MeasureError
-from sections import cells, compile_time, pipelined, reference, scale
+from sections import cells, compile_time, fronts, pipelined, reference, scale
 
 SECTIONS = {
     "cells": cells.run,
@@ -25,12 +25,13 @@ SECTIONS = {
     "compile": compile_time.run,
     "reference": reference.run,
     "scale": scale.run,
+    "fronts": fronts.run,
 }
 
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    names = [*SUITES, *(path.stem for path in all_workloads()), *compile_time.NAMES, *scale.NAMES]
+    names = [*SUITES, *(path.stem for path in all_workloads()), *compile_time.NAMES, *scale.NAMES, *fronts.NAMES]
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; all by default")
     parser.add_argument("--only", nargs="+", default=[], choices=names, metavar="NAME", help=", ".join(names))
     parser.add_argument("--nngen", type=Path, default=ROOT / "target/release/nngen", help="the binary to measure")

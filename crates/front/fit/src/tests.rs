@@ -178,6 +178,10 @@ fn a_forest_as_neurons_gives_the_class_of_its_leaves_on_every_input() {
         let mut network = Network { name: "forest".into(), ..Network::default() };
         network.push(Signal::input("x", Type::Signed(3), Some(2)));
         network.outputs = vec![forest.add_to(&mut network, "label", Answer::Class)];
+        if let Source::Neuron { decode, .. } = &mut network.signals[network.outputs[0].0].source {
+            let classes = (0..scores).map(|class| format!("class {class}")).collect();
+            *decode = Some(Decode::Classes { column: "label".into(), classes });
+        }
         let spec = Spec::new(network).unwrap();
         let mut reference = Reference::new(&spec);
         for (a, b) in (-4..4).cartesian_product(-4..4) {

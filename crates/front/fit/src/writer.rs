@@ -75,8 +75,10 @@ impl<'a> Writer<'a> {
     /// The neuron that gives the class at the tree's leaf.
     pub fn classifier(&mut self, tree: &Tree<Test, usize>, classes: usize) -> Neuron {
         let terms = self.terms(&tree.map(&mut Test::clone, &|&class| class.into()));
-        let output = Some(Type::narrowest(&Int::ZERO, &(classes - 1).into()));
-        Neuron::Score(Score { terms, finish: Finish { output, ..Finish::identity(1) } })
+        // No leaf is clamped, but only the clamp tells the spec's checks that the value is a class.
+        let last = Int::from(classes - 1);
+        let (output, clamp) = (Some(Type::narrowest(&Int::ZERO, &last)), Some((Int::ZERO, last)));
+        Neuron::Score(Score { terms, finish: Finish { output, clamp, ..Finish::identity(1) } })
     }
 
     /// The neuron that gives a sum as it is. Without addends, it is a constant.

@@ -28,7 +28,7 @@ const FINAL: f32 = 6.0;
 const CLOSE: f64 = 1.05;
 const BEHIND: f64 = 1.15;
 const FAR_BEHIND: f64 = 1.3;
-/// A network starts with a hidden neuron for every so many cells.
+/// A network starts with a hidden neuron for every so many cells, and for each output.
 const CELLS_A_NEURON: f32 = 30.0;
 /// Twice the cells must cut the risk by this share to be worth it.
 const WORTHWHILE: f64 = 0.01;
@@ -106,7 +106,7 @@ fn starters<'a>(
     rng: &mut Rng,
 ) -> Vec<Runner<'a>> {
     let (inputs, outputs) = (Arc::new(lesson.standardised()), lesson.outputs() as f32);
-    let hidden = ((budget / CELLS_A_NEURON) as usize).clamp(8, 64);
+    let hidden = (budget / CELLS_A_NEURON + outputs).clamp(12.0, 64.0) as usize;
     let votes = Runner::new(Votes::new(lesson), f32::INFINITY, rng);
     let network = match teacher.filter(|teacher| !teacher.layers.is_empty()) {
         Some(teacher) => Network::like(lesson, inputs.clone(), &teacher.layers),
