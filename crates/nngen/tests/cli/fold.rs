@@ -5,7 +5,7 @@ use std::time::Duration;
 use nngen_tools::{Job, Tool};
 use serde_json::Value;
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, repo};
 
 /// A spec of one layer of threshold neurons on bits, with weights drawn from `choices`.
 fn layer(inputs: usize, rows: usize, choices: &[i32]) -> String {
@@ -123,4 +123,66 @@ fn a_wide_type_with_narrow_values_still_fits() {
         neurons.y = { kind = 'discrete', inputs = ['h'], shifts = [0, 1, 2, 0], statistic = 'variance', threshold = 1 }";
     let summary = Sandbox::new().write("net.toml", spec).ok(&["compile", "net.toml", "--board", "icestick"]);
     assert!(summary.contains("interval 1;"), "{summary}");
+}
+
+#[test]
+fn neurons_that_leave_out_their_zero_weights_fold_like_a_layer() {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let rows: Vec<Vec<i32>> = (0..32).map(|_| (0..64).map(|_| rng.choice([-1, 0, 0, 1]).unwrap()).collect()).collect();
+    let cells = [false, true].map(|keeps_zeros| {
+        let neuron = |(at, row): (usize, &Vec<i32>)| {
+            let kept = row.iter().enumerate().filter(|(_, weight)| keeps_zeros || **weight != 0);
+            let (inputs, weights): (Vec<String>, Vec<i32>) =
+                kept.map(|(input, weight)| (format!("x[{input}]"), weight)).unzip();
+            format!("neurons.h{at} = {{ kind = 'tlu', inputs = {inputs:?}, weights = {weights:?} }}\n")
+        };
+        let outputs: Vec<String> = (0..rows.len()).map(|at| format!("h{at}")).collect();
+        let neurons: String = rows.iter().enumerate().map(neuron).collect();
+        let sandbox = Sandbox::new();
+        sandbox.write("net.toml", format!("outputs = {outputs:?}\ninputs.x = 'bit[64]'\n{neurons}"));
+        number(&compile(&sandbox, &["--interval", "256"]), "estimated_cells")
+    });
+    assert!(cells[0] == cells[1] && cells[0] < 300, "{cells:?}");
+}
+
+#[test]
+fn every_interface_obeys_the_limits() {
+    let sandbox = Sandbox::new();
+    for (input, read) in [("u1024[10000]", "x[0]"), ("u1024", "prev(x, 100000)")] {
+        let neuron = format!("neurons.y = {{ kind = 'tlu', inputs = ['{read}'], weights = [1], threshold = 5 }}");
+        sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = '{input}'\n{neuron}"));
+        for interface in ["axis", "serial"] {
+            assert!(sandbox.fails(&["compile", "net.toml", "--interface", interface]).contains("5000000"));
+        }
+    }
+    let weights =
+        sandbox.write("net.toml", layer(500, 300, &[-1, 1])).fails(&["compile", "net.toml", "--board", "icestick"]);
+    assert!(weights.contains("150000 weights"), "{weights}");
+}
+
+#[test]
+fn four_filters_take_a_pixel_a_cycle_on_an_icestick() {
+    let sandbox = Sandbox::new();
+    let manifest = compile(
+        sandbox.write("net.toml", std::fs::read_to_string(repo("examples/edges.toml")).unwrap()),
+        &["--board", "icestick"],
+    );
+    assert_eq!((&manifest["interval"], &manifest["estimated_rams"]), (&144.into(), &1.into()), "{manifest}");
+    verify(&sandbox);
+}
+
+#[test]
+fn a_long_past_goes_to_block_ram() {
+    let sandbox = Sandbox::new();
+    let echo = "outputs = ['y']\ninputs.x = 'u8'\nneurons.y = { kind = 'dense', inputs = ['x', 'prev(x, 500)'], weights = [1, -1] }";
+    let weights: Vec<i32> = (0..100).map(|tap| tap % 7 - 3).collect();
+    let filter = echo.replace("'x', 'prev(x, 500)'", "'prev(x, 0..100)'").replace("[1, -1]", &format!("{weights:?}"));
+    for (spec, interval) in [(echo, "2"), (&filter, "200")] {
+        let manifest = compile(sandbox.write("net.toml", spec), &["--interval", interval]);
+        assert!(
+            manifest["estimated_rams"].as_u64() > Some(0) && manifest["estimated_cells"].as_u64() < Some(400),
+            "{manifest}"
+        );
+    }
+    assert!(sandbox.ok(&["verify", "net.toml", "--verilog", "net.v", "--random", "150"]).starts_with("verified net"));
 }

@@ -35,7 +35,8 @@ pub fn build(plan: &Plan, ports: &Ports, options: &Options) -> Result<Block, Err
     let (engine_options, kernel_options) = (with(engines), with(others));
     let setting =
         Setting { network: plan.schedule.network, engine_options: &engine_options, kernel_options: &kernel_options };
-    let timeline = Timeline::of(plan, setting, &kernel_options, options.interface == Interface::Serial)?;
+    let unrolled_options = if plan.is_unrolled() { &kernel_options } else { &engine_options };
+    let timeline = Timeline::of(plan, setting, unrolled_options, options.interface == Interface::Serial)?;
 
     let pace =
         Pace { interface: options.interface, interval: timeline.interval as u32, core_latency: timeline.end as u32 };
