@@ -12,6 +12,8 @@ pub struct Circuit {
     pub wires: Vec<Wire>,
     /// The wires that each wire reads; `None` for one that no output depends on.
     reads: Vec<Option<Vec<usize>>>,
+    /// The value of each node of the graph.
+    pub words: Vec<Word>,
     /// Each element of each output port.
     pub outputs: Vec<Vec<Word>>,
 }
@@ -60,7 +62,11 @@ impl Circuit {
     }
 
     pub fn live(&self) -> impl Iterator<Item = (usize, &Wire)> {
-        self.wires.iter().enumerate().filter(|(id, _)| self.reads[*id].is_some())
+        self.wires.iter().enumerate().filter(|(id, _)| self.is_live(*id))
+    }
+
+    pub fn is_live(&self, id: usize) -> bool {
+        self.reads[id].is_some()
     }
 
     pub fn reads(&self, id: usize) -> &[usize] {

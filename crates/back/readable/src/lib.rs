@@ -5,6 +5,7 @@
 mod build;
 mod circuit;
 mod cost;
+mod probes;
 mod schedule;
 mod stages;
 mod word;
@@ -24,7 +25,7 @@ pub fn block(graph: &Graph, ports: &Ports, boundary: Boundary, options: &Options
     let is_pipelined = matches!(options.timing, Timing::Clock(_) | Timing::Latency(_));
     let circuit = build::build(graph, is_pipelined);
     let schedule = Schedule::new(&circuit, options.timing, options.part);
-    let module = stages::lay_out(graph, &circuit, &schedule, Frame::new(ports, boundary, schedule.latency));
+    let (module, probes) = stages::lay_out(graph, &circuit, &schedule, Frame::new(ports, boundary, schedule.latency));
 
     let mut cells = vec![0.0; graph.signals.len()];
     for (id, wire) in circuit.live() {
@@ -39,6 +40,7 @@ pub fn block(graph: &Graph, ports: &Ports, boundary: Boundary, options: &Options
     Block {
         limiting_loop: in_loop.map(|id| graph.signal(id).name.clone()).collect(),
         cells_by_signal,
+        probes,
         ..Block::pipeline(module.described(DESCRIPTION), schedule.latency, cells, mhz)
     }
 }

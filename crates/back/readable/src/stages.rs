@@ -1,7 +1,7 @@
 //! Lays the wires out stage by stage, in sections under the spec's names.
 
 use itertools::{Itertools, izip};
-use nngen_design::Frame;
+use nngen_design::{Frame, Probe};
 use nngen_graph::Graph;
 use nngen_rtl::{Expr, Module, SignalId, when};
 use nngen_spec::Int;
@@ -9,7 +9,7 @@ use nngen_spec::Int;
 use crate::circuit::{Circuit, Drive, Formula, Wire};
 use crate::schedule::Schedule;
 
-pub fn lay_out(graph: &Graph, circuit: &Circuit, schedule: &Schedule, frame: Frame) -> Module {
+pub fn lay_out(graph: &Graph, circuit: &Circuit, schedule: &Schedule, frame: Frame) -> (Module, Vec<Probe>) {
     let stages = schedule.latency as usize + 1;
     let (mut made, mut carried) = (vec![Vec::new(); stages], vec![Vec::new(); stages]);
     for (id, _) in circuit.live() {
@@ -25,7 +25,8 @@ pub fn lay_out(graph: &Graph, circuit: &Circuit, schedule: &Schedule, frame: Fra
         layout.remember(stage, &made);
     }
     layout.outputs();
-    layout.frame.module
+    let probes = layout.probes();
+    (layout.frame.module, probes)
 }
 
 fn title(graph: &Graph, wire: &Wire) -> String {
@@ -137,6 +138,33 @@ impl Layout<'_> {
             let reset = module.reset();
             module.clocked([when(reset, resets).or_when(&valid[stage as usize], updates)]);
         }
+    }
+
+    /// Only a layer whose wires all meet in one stage can be watched.
+    fn probes(&mut self) -> Vec<Probe> {
+        let mut probes = Vec::new();
+        for (id, values) in crate::probes::layers(self.graph, self.circuit) {
+            let (signal, wires, Schedule { stage, last_read, .. }) =
+                (self.graph.signal(id), values.reads(), self.schedule);
+            let latest = wires.iter().map(|wire| stage[wire.0]).max();
+            let Some(stage) = latest.filter(|&latest| wires.iter().all(|wire| last_read[wire.0] >= latest)) else {
+                continue;
+            };
+            let Some(valid) = self.frame.valid.get(stage as usize).cloned() else { continue };
+            let (values, module) = (self.in_stage(&values, stage), &mut self.frame.module);
+            if probes.is_empty() {
+                module.comment(
+                    "---- The hidden layers, each on one wire for a simulator to watch. Synthesis drops these.",
+                );
+            }
+            let [valid, data] = [("valid", valid), ("values", values)].map(|(role, wires)| {
+                let wire = module.wire(&format!("{}_{role}", signal.name), wires);
+                module.name_of(&wire).to_owned()
+            });
+            let (lanes, element_bits, channels) = (signal.len, signal.ty.bits() as usize, Vec::new());
+            probes.push(Probe { signal: signal.name.clone(), valid, data, lanes, element_bits, channels, run: None });
+        }
+        probes
     }
 
     fn outputs(&mut self) {

@@ -35,6 +35,7 @@ pub fn build(graph: &Graph, is_pipelined: bool) -> Circuit {
     }
     let elements = |nodes: &Vec<NodeId>| nodes.iter().map(|node| words[node.index()].clone()).collect();
     circuit.outputs = graph.outputs.iter().map(|(_, nodes)| elements(nodes)).collect();
+    circuit.words = words;
     circuit.trace();
     circuit
 }
