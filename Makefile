@@ -1,7 +1,7 @@
 NNGEN := target/release/nngen
 VENV := build/venv
 FEATURES := --features nngen-python/extension
-PYTHON := bench examples python
+PYTHON := bench examples python tests/differential
 
 .PHONY: demo test lint bench install tools release
 
@@ -14,18 +14,19 @@ test: tools $(VENV)/test
 	cargo test --workspace --locked $(FEATURES)
 	cargo build --workspace --locked $(FEATURES)
 	scripts/test-python $(VENV)/bin/python
+	$(VENV)/bin/python tests/differential/run.py target/debug/nngen
 
 lint: $(VENV)/lint
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked $(FEATURES) -- -D warnings
 	$(VENV)/bin/ruff format --check $(PYTHON)
 	$(VENV)/bin/ruff check $(PYTHON)
-	$(VENV)/bin/mypy bench examples/models python/nngen
+	$(VENV)/bin/mypy bench examples python/nngen tests/differential
 
 # Name sections to run only those: make bench SECTIONS="cells compile"
 bench: release $(VENV)/bench
 	scripts/install-tools /usr/bin/time:time
-	$(VENV)/bin/python bench/run.py $(SECTIONS)
+	PATH="$(CURDIR)/$(VENV)/bin:$$PATH" $(VENV)/bin/python bench/run.py $(SECTIONS)
 
 install: tools
 	cargo install --locked --path crates/nngen
@@ -43,8 +44,8 @@ $(VENV)/lint: | $(VENV)/bin/pip
 	$(VENV)/bin/pip install --quiet ruff==0.17.8 mypy==2.5.0 numpy
 	touch $@
 
-$(VENV)/test: | $(VENV)/bin/pip
-	$(VENV)/bin/pip install --quiet numpy pytest
+$(VENV)/test: tests/differential/requirements.txt | $(VENV)/bin/pip
+	$(VENV)/bin/pip install --quiet pytest -r $<
 	touch $@
 
 $(VENV)/bench: bench/requirements.txt | $(VENV)/bin/pip

@@ -21,10 +21,12 @@ def built(bench: Bench, name: str) -> list[object]:
     with tempfile.TemporaryDirectory() as work:
         spec = ROOT / source
         if spec.suffix == ".onnx":
-            timed([bench.nngen, "import", spec, "--classify", "-o", "net.toml"], Path(work))
+            timed([bench.nngen, "import", spec, "--classify", "--input-type", "u8", "-o", "net.toml"], Path(work))
             spec = Path(work, "net.toml")
         timed([bench.nngen, "build", spec, "--board", board, "-o", "out"], Path(work))
-        manifest = json.loads(next(path for path in Path(work, "out").glob("*.json") if "." not in path.stem).read_text())
+        manifest = json.loads(
+            next(path for path in Path(work, "out").glob("*.json") if "." not in path.stem).read_text()
+        )
     build, interval = manifest["build"], manifest["interval"]
     rate = round(build["clock_mhz"] * 1e6 / interval)
     return [name, board, interval, build["cells"], manifest["estimated_rams"], figure(build["clock_mhz"]), rate]
