@@ -11,6 +11,7 @@ mod tree;
 use itertools::Itertools;
 use nngen_layers::{Network, Op, Range};
 use nngen_spec::{Number, Ref, SignalId, Type};
+use rustc_hash::FxHashSet;
 
 pub use self::limits::check_bits;
 pub use self::signals::Detail;
@@ -24,6 +25,9 @@ pub fn lower(network: &Network, detail: Detail) -> Result<Graph, Error> {
     check_bits(network)?;
     let layers = network.needed();
     let mut lowering = Lowering::new(network, &layers, &network.outputs, detail)?;
+    let reads = layers.iter().flat_map(|&id| network[id].op.reads());
+    let inputs = reads.filter(|read| network[read.signal].op == Op::Input);
+    lowering.wanted = Some(inputs.map(|read| (read.signal, read.index)).collect());
     lowering.layers(&layers)?;
     let Lowering { mut builder, signals, .. } = lowering;
     for &id in &network.outputs {
@@ -89,6 +93,8 @@ struct Lowering<'a> {
     network: &'a Network,
     builder: Builder,
     signals: Signals<'a>,
+    /// The elements of the inputs that get a node, if not all do. A huge port may be mostly unread.
+    wanted: Option<FxHashSet<(SignalId, usize)>>,
 }
 
 impl<'a> Lowering<'a> {
@@ -103,7 +109,7 @@ impl<'a> Lowering<'a> {
             ty: layer.ty,
         };
         builder.graph.signals = network.layers.iter().map(signal).collect();
-        Ok(Self { network, builder, signals: Signals::new(network, outputs, detail) })
+        Ok(Self { network, builder, signals: Signals::new(network, outputs, detail), wanted: None })
     }
 
     fn layers(&mut self, layers: &[SignalId]) -> Result<(), Error> {
@@ -117,10 +123,14 @@ impl<'a> Lowering<'a> {
 
     /// The value of each element.
     fn layer(&mut self, id: SignalId) -> Result<Vec<Form>, Excess> {
-        let Lowering { builder, signals, network } = self;
+        let Lowering { builder, signals, network, wanted } = self;
         let layer = &network[id];
         Ok(match &layer.op {
-            Op::Input => builder.input_elements(std::iter::repeat_n(Range::of(layer.ty), layer.len())),
+            Op::Input => {
+                let is_wanted = |index| wanted.as_ref().is_none_or(|wanted| wanted.contains(&(id, index)));
+                let range = |index| if is_wanted(index) { Range::of(layer.ty) } else { Range::default() };
+                builder.input_elements((0..layer.len()).map(range))
+            }
             Op::Weighted(weighted) => sums::weighted(builder, signals, weighted)?,
             Op::Products(terms) => vec![products::lower(builder, signals, terms)?],
             Op::Pool(pool) => sums::pool(builder, signals, pool)?,
