@@ -80,7 +80,6 @@ pub fn fit(model: &Model, sample: &Sample, budget: &Budget) -> Result<(Lowered, 
     let (mut network, mut line) = (found.spec.into_network(), Line::IDENTITY);
     let id = network.outputs[0];
     let shown = if let Source::Neuron { decode, .. } = &output.source { decode.clone() } else { None };
-    let shown = lower::for_every_value(shown, network.signal(id));
     match &mut network.signals[id.0].source {
         Source::Neuron { decode, .. } if model.goal.ranks() => *decode = shown,
         Source::Neuron { decode: Some(Decode::Scaled { scale, offset }), .. } => {

@@ -51,8 +51,7 @@ impl Lowering<'_> {
         };
         let mut ramp = fit(&steps).filter(|(ramp, ..)| many || (ramp.is_shift() && !is_channel));
         // Where the runtime rounds the sum itself, its last digit decides which side of a step it falls on anyway.
-        if ramp.is_none() && many && is_channel && row.sum.terms.len() > 1 && row.line.unit.abs().log2().fract() != 0.0
-        {
+        if ramp.is_none() && many && row.sum.terms.len() > 1 && row.line.unit.abs().log2().fract() != 0.0 {
             let ideal = |sum| levels.ideal(row.line.at(sum as f64)).clamp(first as f64, last as f64);
             ramp = (ideal(low) == first as f64).then(|| fit(&thresholds(ideal, low, high))).flatten();
         }

@@ -7,7 +7,7 @@ use nngen_fit::{Answer, Test};
 use nngen_spec::{Number, Ref, Source};
 
 use super::chain::{Chain, thresholds};
-use super::outputs::{classes, for_every_value, scaled};
+use super::outputs::{classes, scaled};
 use super::units::Role;
 use super::{Lowering, Part, lattice};
 use crate::flow::{Forest, Kind, Line, NodeId, Question, Tree};
@@ -88,7 +88,6 @@ impl Lowering<'_> {
             }
         };
         let output = nngen_fit::Forest { trees, base }.add_to(&mut self.network, name, answer);
-        let decode = for_every_value(decode, self.network.signal(output));
         if let Source::Neuron { decode: own, .. } = &mut self.network.signals[output.0].source {
             *own = decode;
         }

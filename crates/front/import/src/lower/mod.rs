@@ -22,7 +22,6 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet};
 
 use nngen_spec::{Names, Network, Pooling, Spec};
-pub use outputs::for_every_value;
 use rustc_hash::FxHashMap;
 use units::{Form, Reach, Role, Row, Sum, Transfer, Unit, Wire};
 
@@ -72,9 +71,8 @@ struct Lowering<'a> {
     /// The nodes before this one can be settled.
     reached: NodeId,
     units: Vec<Unit>,
-    /// The wires of the channels that filters read together, and what their padding reads, by the address of their list and
-    /// the filters' origin.
-    padded: FxHashMap<(usize, usize), (Vec<Row>, i64)>,
+    /// For each convolution's origin, the wires of the channels that it reads, and what their padding reads.
+    layer_inputs: FxHashMap<usize, (FxHashMap<NodeId, Row>, i64)>,
     /// The wires that stand for the past of nodes which have yet to be settled.
     awaited: Vec<(Wire, NodeId)>,
     network: Network,
@@ -110,7 +108,7 @@ impl<'a> Lowering<'a> {
             values: vec![None; model.flow.nodes.len()],
             reached: 0,
             units: Vec::new(),
-            padded: FxHashMap::default(),
+            layer_inputs: FxHashMap::default(),
             awaited: Vec::new(),
             network: Network { name: nngen_spec::legal_name(&model.options.name), ..Network::default() },
             names: Names::default(),

@@ -1,7 +1,7 @@
 //! The last layer: scores with their scale, or a class.
 
 use itertools::Itertools;
-use nngen_spec::{Decode, Neuron, Number, Signal, Type};
+use nngen_spec::{Decode, Number, Type};
 
 use super::Lowering;
 use super::chain::Chain;
@@ -143,17 +143,6 @@ pub fn classes(column: &str, names: &Option<Vec<String>>) -> Option<Decode> {
     let is_numbered = |names: &Vec<String>| names.iter().zip(0..).all(|(name, i)| *name == format!("{i}"));
     let classes = names.clone().filter(|names| !is_numbered(names))?;
     Some(Decode::Classes { column: column.into(), classes })
-}
-
-/// A tree's class can be any value of its type as far as intervals tell, so those that never come get a name too.
-pub fn for_every_value(decode: Option<Decode>, signal: &Signal) -> Option<Decode> {
-    match (decode, signal.as_neuron()) {
-        (Some(Decode::Classes { column, mut classes }), Some(Neuron::Score(_))) => {
-            classes.resize(classes.len().next_power_of_two(), classes.last().cloned().unwrap_or_default());
-            Some(Decode::Classes { column, classes })
-        }
-        (decode, _) => decode,
-    }
 }
 
 /// How scores are shown, if they are more than their ports' integers.

@@ -48,22 +48,15 @@ impl Lowering<'_> {
     /// The range to cover for each element, and the width of a typical one.
     fn extents(&self, input: &Input, statistics: &Statistics) -> (Vec<Extent>, f64) {
         let (flow, mut extents) = (&self.model.flow, statistics.inputs[input.elements.clone()].to_vec());
-        let all = Extent::joined(&extents);
-        let spans = extents.iter().map(|own| own.high - own.low).filter(|&span| span > 0.0).sorted_by(f64::total_cmp);
-        let typical = spans.as_slice().get(spans.len() / 2).copied().unwrap_or(all.high.abs().max(1.0));
-        // Columns that are many and alike, as pixels are, share a range: the rows cannot have shown all of each one's.
-        if extents.len() > 16 && typical >= (all.high - all.low) / 2.0 {
-            return (vec![all; extents.len()], typical);
-        }
         let mut join = |places: Vec<usize>| {
             let joined = Extent::joined(&places.iter().map(|&place| extents[place]).collect_vec());
             places.into_iter().for_each(|place| extents[place] = joined);
         };
-        // So do the samples of one port in a window.
+        // The samples of one port in a window share a range.
         if let Some(Stream { layout, .. }) = &self.model.stream {
             layout.elements().into_group_map_by(|&element| layout.place(element).1).into_values().for_each(&mut join);
         }
-        // And the places of a channel, since they share their weights.
+        // So do the places of a channel, since they share their weights.
         for node in flow.nodes.iter().filter(|node| matches!(node.kind, Kind::Gather { .. })) {
             let present = |id: usize| match flow.nodes[id].kind {
                 Kind::Past { of, .. } => Some(of),
@@ -72,6 +65,13 @@ impl Lowering<'_> {
             let root = |id| std::iter::successors(Some(id), |&id| present(id)).take(super::MAX_CHAIN).last();
             let roots = node.kind.operands().into_iter().filter_map(root).filter(|id| input.elements.contains(id));
             join(roots.map(|id| id - input.elements.start).collect());
+        }
+        let all = Extent::joined(&extents);
+        let spans = extents.iter().map(|own| own.high - own.low).filter(|&span| span > 0.0).sorted_by(f64::total_cmp);
+        let typical = spans.as_slice().get(spans.len() / 2).copied().unwrap_or(all.high.abs().max(1.0));
+        // So do columns that are many and alike, as pixels are: the rows cannot have shown all of each one's.
+        if extents.len() > 16 && typical >= (all.high - all.low) / 2.0 {
+            return (vec![all; extents.len()], typical);
         }
         (extents, typical)
     }

@@ -1,6 +1,9 @@
 //! Weighted sums, in integer weights.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::units::{Reach, Row, Sum, Wire};
 use super::{Lowering, Part, lattice};
@@ -87,23 +90,34 @@ impl Lowering<'_> {
 
     /// A wire for each channel that a filter reads, and what their padding reads.
     fn filter_channels(&mut self, id: NodeId, filter: &Filter) -> Result<(Vec<Row>, i64), Error> {
-        let key = (std::sync::Arc::as_ptr(&filter.channels).addr(), self.origin(id));
-        if let Some(found) = self.padded.get(&key) {
-            return Ok(found.clone());
+        let origin = self.origin(id);
+        if !self.layer_inputs.contains_key(&origin) {
+            let found = self.layer_input(id, filter)?;
+            self.layer_inputs.insert(origin, found);
         }
-        let mut found = (Vec::new(), 0);
+        let (rows, pad) = &self.layer_inputs[&origin];
+        Ok((filter.channels.iter().map(|channel| rows[channel].clone()).collect(), *pad))
+    }
+
+    /// The same for all the filters of its layer, whose groups have to share their padding.
+    fn layer_input(&mut self, id: NodeId, filter: &Filter) -> Result<(FxHashMap<NodeId, Row>, i64), Error> {
+        let (flow, uses) = (&self.model.flow, &self.model.uses);
+        let is_sibling = |&other: &NodeId| matches!(&flow.nodes[other].kind, Kind::Filter(own) if Arc::ptr_eq(&own.window, &filter.window));
+        let siblings = (0..id).rev().take_while(is_sibling).chain((id..flow.nodes.len()).take_while(is_sibling));
+        let read = siblings.filter(|&other| uses[other] > 0).flat_map(|other| flow.nodes[other].kind.operands());
+        let channels = read.sorted_unstable().dedup().collect_vec();
+        let (mut rows, mut pad) = (Vec::new(), 0);
         if filter.window.is_padded() {
-            found = self.pad(&filter.channels, filter.pad)?;
-        } else {
-            for &channel in filter.channels.iter() {
-                let value = self.value(channel)?;
-                let wire = self.onto(value.clone(), value.line, channel)?;
-                // A constant's wire is zero, so any step will do, and none leaves the other weights' step alone.
-                let line = Line { unit: if value.is_constant() { 0.0 } else { value.line.unit }, ..value.line };
-                found.0.push(Row::wire(self.spread(wire, channel), line, value.exact));
-            }
+            (rows, pad) = self.pad(&channels, filter.pad)?;
         }
-        Ok(self.padded.entry(key).or_insert(found).clone())
+        for &channel in &channels[rows.len()..] {
+            let value = self.value(channel)?;
+            let wire = self.onto(value.clone(), value.line, channel)?;
+            // A constant's wire is zero, so any step will do, and none leaves the other weights' step alone.
+            let line = Line { unit: if value.is_constant() { 0.0 } else { value.line.unit }, ..value.line };
+            rows.push(Row::wire(self.spread(wire, channel), line, value.exact));
+        }
+        Ok((channels.into_iter().zip(rows).collect(), pad))
     }
 
     /// The row in the integers that the model was trained with, if it was.

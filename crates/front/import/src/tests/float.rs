@@ -54,6 +54,7 @@ fn every_activation_follows_the_model_and_the_report_is_true() {
         network("Sigmoid", vec![], |x| 1.0 / (1.0 + (-x).exp())),
         network("Tanh", vec![], f64::tanh),
         network("Elu", vec![], |x| if x < 0.0 { x.exp_m1() } else { x }),
+        network("Erfc", vec![], libm::erfc),
         network("HardSwish", vec![], |x| x * (x / 6.0 + 0.5).clamp(0.0, 1.0)),
     ];
     for (model, rows, scores) in networks {

@@ -43,6 +43,8 @@ pub fn find(name: &str) -> Option<Operator> {
         "Sigmoid" => |call, tracer| tracer.map(&call.real(0)?, Op::Curve(Curve::Sigmoid)),
         "Tanh" => |call, tracer| tracer.map(&call.real(0)?, Op::Curve(Curve::Tanh)),
         "Erf" => |call, tracer| tracer.map(&call.real(0)?, Op::Curve(Curve::Erf)),
+        // It is in no standard, but tf2onnx writes it for GELU.
+        "Erfc" => |call, tracer| tracer.maps(&call.real(0)?, [Op::Curve(Curve::Erf), Op::Mul(-1.0), Op::Add(1.0)]),
         "Exp" => |call, tracer| tracer.map(&call.real(0)?, Op::Curve(Curve::Exp)),
         "Softplus" => |call, tracer| tracer.map(&call.real(0)?, Op::Curve(Curve::Softplus)),
         "Softsign" => |call, tracer| tracer.map(&call.real(0)?, Op::Curve(Curve::Softsign)),
