@@ -18,7 +18,7 @@ mod verilog;
 mod wires;
 
 use nngen_certificate::Certificate;
-use nngen_design::{Design, Interface, Language, Manifest};
+use nngen_design::{Design, Interface, Language, Manifest, Ports};
 use nngen_spec::{Spec, Window};
 
 pub use self::error::Error;
@@ -34,20 +34,22 @@ const MOST_UNAIDED_BITS: usize = 28;
 /// Yosys takes a few kilobytes for each.
 const MOST_PORT_BITS: usize = 1 << 17;
 
+/// The gap, if these ports are past the limit. This needs no compiling.
+pub fn too_wide(ports: &Ports) -> Option<Gap> {
+    let bits = ports.input_bits() + ports.output_bits();
+    let reason = format!("they have {bits} bits, and the limit is {MOST_PORT_BITS}");
+    (bits > MOST_PORT_BITS).then(|| Gap { part: "the inputs and outputs".into(), reason })
+}
+
 /// What puts a design with this manifest beyond any proof here, if anything does.
 pub fn out_of_reach(manifest: &Manifest) -> Option<Gap> {
-    let bits = manifest.ports.input_bits() + manifest.ports.output_bits();
     let (part, reason) = match manifest.options.interface {
-        _ if bits > MOST_PORT_BITS => {
-            let reason = format!("they have {bits} bits, and the limit is {MOST_PORT_BITS}");
-            return Some(Gap { part: "the inputs and outputs".into(), reason });
-        }
         _ if manifest.options.language == Language::Vhdl => ("the VHDL", "only Verilog"),
         _ if manifest.image.is_some() => ("the loaded weights", "only circuits with fixed weights"),
         _ if manifest.bus.is_some() => ("the bus", "only circuits with parallel ports"),
         _ if manifest.interval > 1 => ("the folded datapath", "only circuits that take a sample every cycle"),
         Interface::Serial | Interface::Axis => ("the streaming interface", "only circuits with parallel ports"),
-        Interface::Parallel => return None,
+        Interface::Parallel => return too_wide(&manifest.ports),
     };
     Some(Gap { part: part.into(), reason: format!("{reason} can be proved; `nngen verify` simulates this one") })
 }

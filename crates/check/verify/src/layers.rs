@@ -64,13 +64,19 @@ impl<'a> Layer<'a> {
     fn new(spec: &Spec, probe: &'a Probe, beats: &'a Beats) -> Option<Self> {
         let signal = spec.ids().find(|&id| spec.signal(id).name == probe.signal)?;
         let channels = spec.signal(signal).shape().last().copied().unwrap_or(1);
-        let mut order = Vec::new();
+        let (places, mut order) = (spec.signal(signal).len() / channels, Vec::new());
+        if probe.channels.is_empty() {
+            order.extend((0..places * channels).map(Some));
+        }
         for run in probe.channels.chunks(probe.run.unwrap_or(probe.channels.len()).max(1)) {
-            for place in 0..spec.signal(signal).len() / channels {
+            let is_one_beat = probe.lanes == places * run.len();
+            for place in 0..places {
                 order.extend(
                     run.iter().map(|channel| channel.filter(|&at| at < channels).map(|at| place * channels + at)),
                 );
-                order.resize(order.len().next_multiple_of(probe.lanes), None);
+                if !is_one_beat {
+                    order.resize(order.len().next_multiple_of(probe.lanes), None);
+                }
             }
         }
         Some(Self { probe, signal, beats, order, is_compared: false })

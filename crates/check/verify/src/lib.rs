@@ -17,7 +17,7 @@ mod wires;
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 
-use nngen_design::{Design, Interface, Probe};
+use nngen_design::{Design, Interface, Ports, Probe};
 use nngen_spec::Spec;
 use nngen_tools::{Tool, cache};
 use serde::{Deserialize, Serialize};
@@ -50,11 +50,20 @@ pub struct Report {
     pub reused: bool,
 }
 
+/// Refuses what is too wide to verify. This needs no compiling.
+pub fn check_size(ports: &Ports) -> Result<(), Error> {
+    match ports.input_bits() + ports.output_bits() {
+        ..=MOST_PORT_BITS => Ok(()),
+        bits => {
+            Err(Error::TooLarge(format!("its inputs and outputs have {bits} bits, and the limit is {MOST_PORT_BITS}")))
+        }
+    }
+}
+
 /// Holds the design's text to the spec, and to the timing in its manifest, on every cycle.
 pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error> {
-    let bits = design.manifest.ports.input_bits() + design.manifest.ports.output_bits();
-    let too_wide = || format!("its inputs and outputs have {bits} bits, and the limit is {MOST_PORT_BITS}");
-    if let Some(reason) = design.too_large_to_check().or((bits > MOST_PORT_BITS).then(too_wide)) {
+    check_size(&design.manifest.ports)?;
+    if let Some(reason) = design.too_large_to_check() {
         return Err(Error::TooLarge(reason));
     }
     let wanted = design.manifest.image.as_ref().map_or(0, |image| image.bytes);

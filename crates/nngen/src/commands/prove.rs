@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use nngen::spec::{Network, Window};
-use nngen::{Interface, Language, Spec, ToolError};
+use nngen::{Interface, Language, Ports, Spec, ToolError};
 use nngen_driver::compile_certified;
 use nngen_prove::{Error, Verdict};
 
@@ -32,6 +32,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             "note: this is about the circuit with a result for every sample; the counter that picks the windows is left to `nngen verify`"
         );
         spec = Spec::new(Network { window: Window::default(), ..spec.into_network() })?;
+    }
+    if let Some(gap) = nngen_prove::too_wide(&Ports::of(&spec)) {
+        return report(&Verdict::NotProved(gap), args.json);
     }
     let options = args.circuit.options();
     let is_unrolled = args.circuit.board.is_none()

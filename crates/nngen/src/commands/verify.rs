@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use nngen::Spec;
 use nngen::reference::Reference;
 use nngen::spec::Int;
 use nngen::verify::{Error, Plan};
+use nngen::{Ports, Spec};
 use nngen_table::{Expected, Inputs};
 use nngen_tools::Outputs;
 use serde_json::json;
@@ -49,6 +49,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
+    nngen::verify::check_size(&Ports::of(&spec))?;
     let (rows, answered) =
         args.vectors.as_ref().map(|path| read_rows(&args, &spec, path)).transpose()?.unwrap_or_default();
     let design = match &args.verilog {

@@ -232,9 +232,9 @@ fn an_interrupt_leaves_no_process_and_no_files() {
 #[test]
 fn verilog_past_the_limit_reaches_no_tool() {
     let sandbox = Sandbox::new();
-    sandbox.write("net.toml", PARITY).write("huge.v", vec![b' '; 33 << 20]);
+    sandbox.write("net.toml", PARITY).write("huge.v", vec![b' '; 41 << 20]);
     for command in ["verify", "prove"] {
         let message = sandbox.fails(&[command, "net.toml", "--verilog", "huge.v"]);
-        assert!(message.contains("it takes 33 MiB, and the limit is 32 MiB"), "{message}");
+        assert!(message.contains("it takes 41 MiB, and the limit is 40 MiB"), "{message}");
     }
 }
