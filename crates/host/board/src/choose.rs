@@ -3,14 +3,13 @@
 use nngen_design::{Design, Interface, Options, Ports, Timing};
 use nngen_driver::{Budget, Search};
 
-use crate::{Board, Clocking, Error, Wiring};
+use crate::top::loader;
+use crate::{Board, Choice, Clocking, Error, Wiring};
 
 /// A clock this much above the estimate is still tried: to divide it for nothing would halve the speed.
 const OPTIMISM: f64 = 1.1;
 /// The share of a part's cells that is sure to be placed, once synthesis has merged the small control sets.
 const PLACEABLE: f64 = 0.92;
-/// As a `Timing::Clock`, this asks for the fastest clock that routes.
-pub const FASTEST_MHZ: f64 = 10_000.0;
 /// About the most that the shell and a block RAM allow, on a part of slowness 1.
 const CEILING_MHZ: f64 = 170.0;
 
@@ -24,19 +23,13 @@ pub struct Target {
 
 impl Target {
     pub fn seeks_fastest_clock(&self) -> bool {
-        self.options.timing == Timing::Clock(FASTEST_MHZ)
+        self.options.timing == Timing::FASTEST
     }
 
     /// The fastest clock up to `mhz` that the board can make and its wiring can use.
     pub(crate) fn clock_within(&self, mhz: f64) -> Clocking {
         Clocking::fastest_within(&self.board, mhz, |clocking| self.wiring.baud(clocking).is_ok())
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Choice {
-    pub design: Design,
-    pub clocking: Clocking,
 }
 
 /// The fastest core that fits the board beside its shell, by the compiler's estimates.
@@ -136,7 +129,7 @@ impl<'a> Chooser<'a> {
         Ok(Choice { design, clocking: with_line.unwrap_or(reach) })
     }
 
-    fn fit(&self, timing: Timing) -> Result<Design, Error> {
+    pub(crate) fn fit(&self, timing: Timing) -> Result<Design, Error> {
         let Target { board, options, wiring } = self.target;
         let options = Options { timing, part: board.part, ..options.clone() };
         // `fit` adds the flip-flops that hold parallel inputs, and turns to the serial interface to save them.
@@ -148,9 +141,17 @@ impl<'a> Chooser<'a> {
             cells: self.cells.saturating_sub(around),
             rams: board.part.rams(),
             cells_per_input_bit,
-            can_load: false,
+            can_load: board.flash.is_some(),
         };
-        self.search.fit(&options, budget).map_err(|error| match error {
+        // Only a core that turns out to be loaded has to leave room for the loader.
+        let fitted = self.search.fit(&options, budget).and_then(|design| {
+            let room = budget.cells.saturating_sub(loader::CELLS);
+            match loader::is_loaded(&design.manifest) && cells(&design, wiring) > self.cells {
+                true => self.search.fit(&options, Budget { cells: room, ..budget }),
+                false => Ok(design),
+            }
+        });
+        fitted.map_err(|error| match error {
             _ if error.is_lack_of_room() => {
                 Error::NoRoom { board: board.name.clone(), part: board.part, around, cause: error.into() }
             }
@@ -161,26 +162,6 @@ impl<'a> Chooser<'a> {
 
 /// The estimate for a core and all around it.
 pub fn cells(design: &Design, wiring: &Wiring) -> usize {
-    design.manifest.estimated_cells + wiring.cells(&design.manifest.ports, design.manifest.options.interface)
-}
-
-impl Choice {
-    /// Millions of samples a second.
-    pub fn rate(&self) -> f64 {
-        self.clocking.mhz() / f64::from(self.design.manifest.interval.max(1))
-    }
-
-    fn better(self, other: Self) -> Self {
-        let merit = |choice: &Self| (choice.rate(), std::cmp::Reverse(choice.design.manifest.estimated_cells));
-        if merit(&other) > merit(&self) { other } else { self }
-    }
-
-    /// Whether routing this could show anything that routing the other did not.
-    pub(crate) fn differs_from(&self, other: &Self) -> bool {
-        let shape = |choice: &Self| {
-            let manifest = &choice.design.manifest;
-            (choice.clocking, manifest.estimated_cells, manifest.estimated_mhz, manifest.latency, manifest.interval)
-        };
-        shape(self) != shape(other)
-    }
+    let loader = if loader::is_loaded(&design.manifest) { loader::CELLS } else { 0 };
+    design.manifest.estimated_cells + loader + wiring.cells(&design.manifest.ports, design.manifest.options.interface)
 }

@@ -1,29 +1,20 @@
 //! From the board's oscillator to the design's clock, and from that to the line's rate.
 
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use nngen_link::protocol::{DEFAULT_BAUDS, OTHER_BAUDS};
 use serde::{Deserialize, Serialize};
 
+use crate::pll::{self, Pll};
 use crate::{Board, Error};
 
 /// Frequencies this close, as a ratio, are the same.
 const ROUNDING: f64 = 1e-9;
-const PLL_OUTPUT_MHZ: std::ops::RangeInclusive<f64> = 16.0..=275.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Clocking {
     pub oscillator_mhz: f64,
     pub pll: Option<Pll>,
     pub divider: u32,
-}
-
-/// The parameters of an `SB_PLL40` with simple feedback.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pll {
-    pub divr: u32,
-    pub divf: u32,
-    pub divq: u32,
-    pub filter_range: u32,
 }
 
 impl Clocking {
@@ -38,8 +29,11 @@ impl Clocking {
         if board.clock.pll.is_none() && is_faster {
             return Err(Error::NoPll { board: board.name.clone(), mhz: plain.mhz() });
         }
-        let may_use_pll = board.clock.pll.is_some() && (is_faster || PLL_OUTPUT_MHZ.contains(&mhz));
-        let plls = Pll::all(plain.mhz()).filter(|_| may_use_pll).map(|pll| Self { pll: Some(pll), ..plain });
+        let may_use_pll = board.clock.pll.is_some() && (is_faster || pll::OUTPUT_MHZ.contains(&mhz));
+        let plls = Pll::all(board.family(), plain.mhz())
+            .into_iter()
+            .filter(|_| may_use_pll)
+            .map(|pll| Self { pll: Some(pll), ..plain });
         let undivided_first = plls.sorted_by_key(|clocking| clocking.slowed_to(mhz).divider);
         Ok(undivided_first.map(|clocking| clocking.slowed_to(mhz)).fold(plain.slowed_to(mhz), |best, next| {
             // A second stage has to be worth its cells.
@@ -111,25 +105,6 @@ impl std::fmt::Display for Clocking {
     }
 }
 
-impl Pll {
-    /// Every setting within the limits of the phase detector, the VCO and the output.
-    fn all(input_mhz: f64) -> impl Iterator<Item = Self> {
-        iproduct!(0..16, 0..128, 1..7).filter_map(move |(divr, divf, divq)| {
-            let detector = input_mhz / f64::from(divr + 1);
-            let filter_range = 1 + [17.0, 26.0, 44.0, 66.0, 101.0].iter().filter(|&&edge| detector >= edge).count();
-            let pll = Self { divr, divf, divq, filter_range: filter_range as u32 };
-            let is_legal = (10.0..=133.0).contains(&detector)
-                && (533.0..=1066.0).contains(&(detector * f64::from(divf + 1)))
-                && PLL_OUTPUT_MHZ.contains(&pll.output(input_mhz));
-            is_legal.then_some(pll)
-        })
-    }
-
-    fn output(self, input_mhz: f64) -> f64 {
-        input_mhz * f64::from(self.divf + 1) / f64::from((self.divr + 1) << self.divq)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -144,7 +119,7 @@ mod tests {
             let pll = at_most(board, f64::from(output)).unwrap().pll.unwrap();
             let job = nngen_tools::Job::new("icepll").args(["-i", &input.to_string(), "-o", &output.to_string()]);
             let log = job.run().unwrap().split_whitespace().join(" ");
-            let Pll { divr, divf, divq, filter_range } = pll;
+            let Pll::Ice40 { divr, divf, divq, filter_range } = pll else { panic!("{pll:?}") };
             for setting in [("DIVR", divr), ("DIVF", divf), ("DIVQ", divq), ("FILTER_RANGE", filter_range)] {
                 assert!(log.contains(&format!("{}: {} (", setting.0, setting.1)), "{setting:?}: {log}");
             }
@@ -159,6 +134,8 @@ mod tests {
         assert_eq!(shown("icebreaker", 15.0), "15 MHz (the PLL's divided by 2)");
         assert_eq!(shown("icebreaker", 50.0), "49.5 MHz from the PLL");
         assert_eq!(shown("alchitry-cu", 50.0), "50 MHz (the board's 100 divided by 2)");
+        assert_eq!(shown("ulx3s-12f", 100.0), "100 MHz from the PLL");
+        assert_eq!(shown("tangnano9k", 55.0), "54 MHz from the PLL");
         assert_eq!(shown("go-board", 26.0), "go-board has a 25 MHz clock and no PLL; ask for 25 MHz or less");
     }
 

@@ -22,6 +22,16 @@ pub enum Error {
     NoSpi { board: String },
     #[error("{board} has no programmer; add one to its file, such as `programmer = [\"iceprog\"]`")]
     NoProgrammer { board: String },
+    #[error(
+        "{board} has no flash that a design can read, which its weights need; a board's file names one under `[flash]`"
+    )]
+    NoFlash { board: String },
+    #[error("{} has its weights built in; build and flash it with --reloadable first", .0.display())]
+    NotReloadable(PathBuf),
+    #[error("this spec has other shapes than {} was built for: {difference}; run `nngen flash`", bitstream.display())]
+    OtherShape { bitstream: PathBuf, difference: String },
+    #[error("Yosys builds from Verilog; leave out --language, or use `nngen compile --board` for the core in VHDL")]
+    Vhdl,
     #[error("--interface {interface} cannot be wired to {wiring}; leave it out, or use `nngen compile`")]
     Interface { interface: &'static str, wiring: &'static str },
     #[error("a clock of {mhz:.3} MHz cannot make {baud} baud; {advice}")]

@@ -1,9 +1,10 @@
-//! Hands a bitstream to the board's programmer.
+//! Hands a bitstream, or weights, to the board's programmer.
 
 use std::path::Path;
 
 use nngen_tools::{Job, Tool};
 
+use crate::top::loader;
 use crate::{Board, Error};
 
 pub struct Programmer(Job);
@@ -11,7 +12,15 @@ pub struct Programmer(Job);
 impl Programmer {
     /// Finds the program, so that its absence shows before a long build.
     pub fn of(board: &Board) -> Result<Self, Error> {
-        let [program, arguments @ ..] = board.programmer.as_slice() else {
+        Self::running(&board.programmer, board)
+    }
+
+    pub fn of_weights(board: &Board) -> Result<Self, Error> {
+        Self::running(&loader::flash(board)?.programmer, board)
+    }
+
+    fn running(command: &[String], board: &Board) -> Result<Self, Error> {
+        let [program, arguments @ ..] = command else {
             return Err(Error::NoProgrammer { board: board.name.clone() });
         };
         let job = match Tool::PROGRAMMERS.iter().find(|tool| tool.program == program) {
@@ -21,9 +30,9 @@ impl Programmer {
         Ok(Self(job.args(arguments)))
     }
 
-    pub fn flash(self, bitstream: &Path) -> Result<(), Error> {
+    pub fn flash(self, file: &Path) -> Result<(), Error> {
         // An absolute path cannot be taken for an option.
-        let path = bitstream.canonicalize().map_err(nngen_tools::Error::io("read", bitstream))?;
+        let path = file.canonicalize().map_err(nngen_tools::Error::io("read", file))?;
         Ok(self.0.arg(path).run().map(drop)?)
     }
 }

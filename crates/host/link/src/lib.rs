@@ -30,6 +30,10 @@ pub enum Error {
          run `nngen flash` with this spec"
     )]
     Stale { found: u64, expected: u64 },
+    #[error("the board holds stale weights, those of another spec; run `nngen flash` with this one, or `nngen load`")]
+    StaleWeights,
+    #[error("the weights in the board's flash are missing, damaged or for another circuit; run `nngen flash` again")]
+    DamagedWeights,
     #[error("gave up at row {row} after {tries} tries, the last because {cause}; check the cable, or lower --baud")]
     Unreliable { row: usize, tries: usize, cause: &'static str },
     #[error("row {row}: the board answered {found}, more than once, where the reference gives {expected}")]

@@ -51,18 +51,39 @@ pub struct Greeting {
     pub gap: u32,
     /// The bits that each input element takes on the line; 0 if elements follow each other without padding.
     pub stride: u32,
+    pub weights: Weights,
+}
+
+/// The top two bits of a greeting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Weights {
+    /// They are part of the bitstream.
+    #[default]
+    Fixed = 0,
+    /// They came from the flash, and with them the low half of the design's identity. The high half is zero.
+    Loaded = 2,
+    /// What the flash holds failed its check, and no row will be answered.
+    Damaged = 3,
 }
 
 impl Greeting {
     pub const BYTES: usize = 16;
 
     pub fn to_bytes(self) -> Vec<u8> {
-        [&self.design.to_le_bytes()[..], &self.gap.to_le_bytes(), &self.stride.to_le_bytes()].concat()
+        let last = self.stride | (self.weights as u32) << 30;
+        [&self.design.to_le_bytes()[..], &self.gap.to_le_bytes(), &last.to_le_bytes()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let all = u128::from_le_bytes(bytes.try_into().ok()?);
-        Some(Self { design: all as u64, gap: (all >> 64) as u32, stride: (all >> 96) as u32 })
+        let weights =
+            [Weights::Fixed, Weights::Loaded, Weights::Damaged].into_iter().find(|&kind| kind as u128 == all >> 126)?;
+        Some(Self {
+            design: all as u64,
+            gap: (all >> 64) as u32,
+            stride: (all >> 96) as u32 & (u32::MAX >> 2),
+            weights,
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use nngen_reference::Reference;
 use nngen_spec::{Int, Spec};
 
 use crate::memory::rows_remembered;
-use crate::protocol::{self, Checksum, FILL, Greeting, HELLO, OVERHEAD, ROW};
+use crate::protocol::{self, Checksum, FILL, Greeting, HELLO, OVERHEAD, ROW, Weights};
 use crate::{Error, Line};
 
 /// Requests in flight cover this much of the line's time. USB bridges hold replies back for up to 16 ms.
@@ -147,8 +147,12 @@ impl Session {
         let Some((greeting, replies)) = self.line.wait_for(self.patience(longest + 64), find_greeting)? else {
             return Ok(false);
         };
-        if greeting.design != self.design {
-            return Err(Error::Stale { found: greeting.design, expected: self.design });
+        let (found, expected) = (greeting.design, self.design);
+        match greeting.weights {
+            Weights::Fixed if found != expected => return Err(Error::Stale { found, expected }),
+            Weights::Loaded if found as u32 != expected as u32 => return Err(Error::StaleWeights),
+            Weights::Damaged => return Err(Error::DamagedWeights),
+            Weights::Fixed | Weights::Loaded => {}
         }
         (self.greeting, self.replies, self.sent, self.answered) = (greeting, replies, self.first, self.first);
         Ok(true)

@@ -31,11 +31,11 @@ fn describe(board: &Board) -> serde_json::Value {
 }
 
 fn list() {
-    println!("name           part  package  cells  RAMs  MHz  PLL  board");
+    println!("name           part       cells  RAMs  MHz  PLL  board");
     for board in Board::built_in() {
-        let Board { name, title, part, package, clock, .. } = &board;
+        let Board { name, title, part, clock, .. } = &board;
         let (cells, rams, mhz, pll) = (part.cells(), part.rams(), clock.mhz, clock.pll.map_or("no", |_| "yes"));
-        println!("{name:14} {}  {package:7}  {cells:5}  {rams:4}  {mhz:3}  {pll:3}  {title}", board.part_name());
+        println!("{name:14} {:9}  {cells:5}  {rams:4}  {mhz:3}  {pll:3}  {title}", board.part_name());
     }
 }
 
@@ -55,6 +55,7 @@ fn show(board: &Board) {
         ("SPI", board.spi.as_ref().map(ToString::to_string).unwrap_or_default()),
         ("LEDs", group(&board.leds)),
         ("buttons", group(&board.buttons)),
+        ("flash", board.flash.as_ref().map(|flash| format!("weights at address {}", flash.offset)).unwrap_or_default()),
         ("programmer", board.programmer.join(" ")),
         ("note", board.note.clone().unwrap_or_default()),
     ];

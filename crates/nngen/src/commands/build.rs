@@ -88,9 +88,12 @@ pub fn summary(built: &Built) -> String {
     let verb = if built.is_reused { "kept the unchanged" } else { "wrote" };
     let mut lines = vec![
         record.verified.as_ref().map_or(UNVERIFIED.into(), ToString::to_string),
-        format!("{verb} {} for {}", built.file("bin").display(), record.board.name),
+        format!("{verb} {} for {}", built.bitstream().display(), record.board.name),
         record.usage.to_string(),
     ];
+    lines.extend(
+        built.flash_image().map(|path| format!("the board loads its weights from its flash: {}", path.display())),
+    );
     lines.extend(record.mhz.map(|mhz| format!("{mhz:.1} MHz after routing; runs at {}", record.clocking)));
     if record.clocking.divider > 1 && !manifest.limiting_loop.is_empty() {
         lines.push(format!("the loop through {} limits the clock", manifest.limiting_loop.join(", ")));

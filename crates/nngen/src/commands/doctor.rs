@@ -35,7 +35,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         println!("{:#}", serde_json::json!({ "tools": findings, "cache": cache }));
     } else {
         findings.iter().for_each(|finding| println!("{}", line(finding)));
-        println!("{:15}{cache}", "cache");
+        println!("{:26}{cache}", "cache");
     }
     let lacking = findings.iter().filter(|finding| finding.required && finding.problem.is_some());
     let (programs, commands): (Vec<_>, BTreeSet<_>) =
@@ -69,5 +69,5 @@ fn line(finding: &Finding) -> String {
         Some(_) => format!("not found; only for {}: {}", finding.needed_by, finding.install),
         None => [&finding.path, &finding.version].into_iter().flatten().cloned().collect::<Vec<_>>().join("  "),
     };
-    format!("{:15}{state}", finding.program)
+    format!("{:26}{state}", finding.program)
 }

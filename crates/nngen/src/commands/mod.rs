@@ -10,6 +10,7 @@ mod doctor;
 mod eval;
 mod flash;
 mod import;
+mod load;
 mod prove;
 mod report;
 mod run;
@@ -35,6 +36,8 @@ pub enum Command {
     Build(build::Args),
     /// Program a board
     Flash(flash::Args),
+    /// Put retrained weights on a board, with no synthesis
+    Load(load::Args),
     /// Stream rows through a board, or through its simulated bitstream
     Run(run::Args),
     /// Prove the circuit right for every input
@@ -65,6 +68,7 @@ impl Command {
             Command::Verify(args) => verify::run(args),
             Command::Build(args) => build::run(args),
             Command::Flash(args) => flash::run(args),
+            Command::Load(args) => load::run(args),
             Command::Run(args) => run::run(args),
             Command::Prove(args) => prove::run(args),
             Command::Train(args) => train::run(args),

@@ -235,7 +235,7 @@ fn wrong_requests_are_refused_at_once() {
 #[test]
 fn boards_are_listed_with_their_pins() {
     let sandbox = Sandbox::new();
-    assert_eq!(sandbox.ok(&["boards"]).lines().count(), 8);
+    assert_eq!(sandbox.ok(&["boards"]).lines().count(), 14);
     assert!(sandbox.ok(&["boards", "icebreaker"]).contains("RX 6, TX 9"));
     let all: Value = serde_json::from_str(&sandbox.ok(&["boards", "--json"])).unwrap();
     assert_eq!((&all[0]["name"], &all[0]["cells"]), (&"icebreaker".into(), &5280.into()));

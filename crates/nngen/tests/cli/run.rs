@@ -92,3 +92,28 @@ fn a_design_with_state_never_gives_a_wrong_row() {
     }
     assert!(sandbox.fails(&["run", "n.toml", "rows.csv", "--port", "gone"]).contains("cannot open the serial port"));
 }
+
+#[test]
+fn a_retrained_spec_is_loaded_with_no_synthesis() {
+    let spec = |seed: u64, rows: usize| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let weights: Vec<Vec<i32>> = (0..rows).map(|_| (0..16).map(|_| random.i32(-127..128)).collect()).collect();
+        let layer = format!("kind = 'dense', inputs = ['x'], weights = {weights:?}, scale = 0.002, output = 'i8'");
+        format!("outputs = ['y']\ninputs.x = 'i8[16]'\nneurons.y = {{ {layer} }}")
+    };
+    let sandbox = sandbox_with(&spec(1, 8), 16, -128..128, 3);
+    sandbox.ok(&["build", "n.toml", "--board", "icebreaker", "--reloadable"]);
+    let simulate = ["--simulate", "--bitstream", "build/n/n.bin"];
+    let failure = |more: &[&str]| sandbox.fails(&[&["run", "n.toml", "rows.csv"], &simulate[..], more].concat());
+    assert!(failure(&["--fault", "corrupt-weights=9"]).contains("missing, damaged"));
+
+    sandbox.write("n.toml", spec(2, 8));
+    assert!(failure(&[]).contains("stale weights"));
+    let load =
+        sandbox.command(&["load", "n.toml"]).env("NNGEN_ICEPROG", "true").env("NNGEN_YOSYS", "false").output().unwrap();
+    assert!(String::from_utf8(load.stdout).unwrap().contains("programmed icebreaker with build/n/n.flash.bin"));
+    run(&sandbox, &simulate);
+
+    sandbox.write("n.toml", spec(2, 9));
+    assert!(sandbox.fails(&["load", "n.toml", "--simulate"]).contains("other shapes"));
+}

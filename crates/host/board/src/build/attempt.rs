@@ -2,11 +2,10 @@
 
 use nngen_tools::Scratch;
 
-use super::Event;
 use super::flow::{ControlSets, Flow, Yosys};
-use super::route::{Outcome, Usage, route};
+use super::route::{Outcome, route};
 use crate::top::Top;
-use crate::{Choice, Error, Target, choose};
+use crate::{Choice, Error, Family, Target, Usage, choose};
 
 /// Seeds on which the router may stall, for each netlist.
 const STALLS: u32 = 5;
@@ -16,12 +15,18 @@ const NEAR_MISS: f64 = 0.93;
 /// From this share of a part's cells, small control sets are likely to stall the placer.
 const CROWDED: f64 = 0.7;
 
+pub enum Event {
+    Step(&'static str),
+    /// What went wrong, and what is tried next.
+    Retry(String),
+}
+
 pub struct Attempt<'a> {
     pub target: &'a Target,
     pub choice: Choice,
     pub work: Scratch,
     top: Top,
-    yosys: Yosys,
+    yosys: Option<Yosys>,
     control_sets: ControlSets,
 }
 
@@ -43,8 +48,9 @@ impl<'a> Attempt<'a> {
     pub fn new(target: &'a Target, choice: Choice, design_id: u64) -> Result<Self, Error> {
         let top = target.wiring.top(&target.board, &choice, design_id)?;
         let share = choose::cells(&choice.design, &target.wiring) as f64 / target.board.part.cells() as f64;
+        let yosys = (target.board.family() == Family::Ice40).then(Yosys::installed).transpose()?;
         let control_sets = if share > CROWDED { ControlSets::Merged } else { ControlSets::AsWritten };
-        let attempt = Self { target, choice, work: Scratch::new()?, top, yosys: Yosys::installed()?, control_sets };
+        let attempt = Self { target, choice, work: Scratch::new()?, top, yosys, control_sets };
         attempt.sources().iter().try_for_each(|(name, text)| attempt.work.write(name, text))?;
         Ok(attempt)
     }
@@ -66,7 +72,7 @@ impl<'a> Attempt<'a> {
         [
             (flow.file("v"), &choice.design.verilog),
             (top.module.clone() + ".v", &top.verilog),
-            (flow.file("pcf"), &top.pcf),
+            (flow.file(flow.board.family().constraints()), &top.constraints),
         ]
     }
 
@@ -75,6 +81,7 @@ impl<'a> Attempt<'a> {
         let first = self.synthesise_and_route(report)?;
         let Err(Shortfall::Room(usage)) = first else { return Ok(first) };
         self.control_sets = match self.control_sets {
+            _ if self.target.board.family() != Family::Ice40 => return Ok(first),
             ControlSets::AsWritten if usage.share() <= 1.0 => ControlSets::Merged,
             ControlSets::Merged if (1.0..1.04).contains(&usage.share()) => ControlSets::AsWritten,
             ControlSets::AsWritten | ControlSets::Merged => return Ok(first),

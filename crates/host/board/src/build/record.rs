@@ -8,7 +8,9 @@ use nngen_design::{Manifest, Options};
 use nngen_tools::cache::sha256;
 use serde::{Deserialize, Serialize};
 
-use crate::{Board, Clocking, Error, Usage};
+use super::flow::FLASH;
+use crate::top::loader;
+use crate::{Board, Clocking, Error, Family, Flash, Usage};
 
 /// `NAME.json`: the core's manifest as `compile` writes it, and the record of the build.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,6 +40,9 @@ pub struct Record {
     /// None with `--pins`.
     pub baud: Option<u32>,
     pub seed: u32,
+    /// The cells that the core and its surroundings were chosen to fit.
+    #[serde(default)]
+    pub room: usize,
     /// What the board gives as its identity.
     pub design_id: String,
     /// None if no simulator was installed.
@@ -58,7 +63,7 @@ impl Built {
             .map_err(|_| Error::Record { path, problem: "this is not the record of a build".into() })?;
         built.folder = bitstream.parent().unwrap_or(Path::new("")).into();
         let changed = |path| Err(Error::Record { path, problem: "this has changed since it was built".into() });
-        if !built.record.sha256.values().any(|hash| *hash == given) {
+        if Family::of(built.record.board.part).is_none() || !built.record.sha256.values().any(|hash| *hash == given) {
             return changed(bitstream.into());
         }
         for (name, hash) in &built.record.sha256 {
@@ -71,6 +76,22 @@ impl Built {
 
     pub fn file(&self, extension: &str) -> PathBuf {
         self.folder.join(format!("{}.{extension}", self.manifest.ports.module))
+    }
+
+    pub fn bitstream(&self) -> PathBuf {
+        self.file(self.record.board.family().bitstream())
+    }
+
+    /// The file of what goes into the flash beside the bitstream, if anything does.
+    pub fn flash_image(&self) -> Option<PathBuf> {
+        loader::is_loaded(&self.manifest).then(|| self.file(FLASH))
+    }
+
+    /// Whether the bitstream is right for this board's part and pins.
+    pub fn suits(&self, board: &Board) -> bool {
+        let flash = |board: &Board| board.flash.clone().map(|flash| Flash { programmer: Vec::new(), ..flash });
+        let built_for = &self.record.board;
+        built_for.is_wired_like(board) && (self.flash_image().is_none() || flash(built_for) == flash(board))
     }
 
     pub(crate) fn read(&self, extension: &str) -> Result<Vec<u8>, Error> {

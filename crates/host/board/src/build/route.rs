@@ -1,15 +1,14 @@
 //! Runs nextpnr, and watches it: on some netlists and seeds its placer or its router never ends.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use nngen_tools::Scratch;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::flow::{Flow, NEXTPNR_LOG};
-use crate::Error;
+use crate::{Error, Usage};
 
 /// The router prints a line every 1,000 steps. This many without a new low of unrouted arcs is a stall.
 const STALLED_LINES: usize = 200;
@@ -20,18 +19,6 @@ const PLACER_PATIENCE: (Duration, Duration) = (Duration::from_secs(20), Duration
 const POLL: Duration = Duration::from_millis(50);
 /// How the placers say that they are out of room.
 const PLACER_FAILURES: [&str; 4] = ["Unable to place", "Unable to find", "Failed to expand", "failed to place"];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Usage {
-    pub cells: usize,
-    pub cells_available: usize,
-    pub rams: usize,
-    pub rams_available: usize,
-    #[serde(default)]
-    pub multipliers: usize,
-    #[serde(default)]
-    pub sprams: usize,
-}
 
 pub enum Outcome {
     /// `mhz` is what the design's clock could be; a design without flip-flops has none.
@@ -67,7 +54,7 @@ pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error>
         if log.len() > length {
             (length, last_word) = (log.len(), Instant::now());
         }
-        match Usage::from_log(&log) {
+        match Usage::from_log(&log, flow.board.family()) {
             Some(usage) if usage.share() > 1.0 => return Ok(Outcome::Unplaced(usage)),
             Some(usage) if placer_is_stalled(&log, usage, last_word.elapsed()) => return Ok(Outcome::Unplaced(usage)),
             _ if router_is_stalled(&log) || last_word.elapsed() > SILENCE => return Ok(Outcome::Stalled),
@@ -76,7 +63,7 @@ pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error>
     }
     let ended = running.wait();
     let log = read_log()?;
-    let usage = Usage::from_log(&log);
+    let usage = Usage::from_log(&log, flow.board.family());
     if let Err(failure) = ended {
         let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: ")).join("; ");
         let is_out_of_room = PLACER_FAILURES.iter().any(|words| errors.contains(words));
@@ -90,7 +77,8 @@ pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error>
     let report: Report = serde_json::from_slice(&folder.read(&flow.file("report.json"))?)
         .map_err(|error| unreadable(&format!("cannot be read ({error})")))?;
     // Were the design's clock not among those timed, nothing would have been checked.
-    let own = report.fmax.values().find(|clock| (clock.constraint / flow.mhz - 1.0).abs() < 0.005);
+    let own = report.fmax.values().filter(|clock| (clock.constraint / flow.mhz - 1.0).abs() < 0.005);
+    let own = own.min_by(|a, b| a.achieved.total_cmp(&b.achieved));
     if own.is_none() && !report.fmax.is_empty() {
         return Err(unreadable(&format!("has no clock of {} MHz", flow.mhz)));
     }
@@ -111,34 +99,6 @@ fn placer_is_stalled(log: &str, usage: Usage, silence: Duration) -> bool {
 fn router_is_stalled(log: &str) -> bool {
     let remaining: Vec<usize> = log.lines().filter_map(|line| line.split('|').nth(3)?.trim().parse().ok()).collect();
     remaining.iter().position_min().is_some_and(|lowest| remaining.len() - lowest > STALLED_LINES)
-}
-
-impl Usage {
-    /// Reads lines such as `Info:  ICESTORM_LC:  184/ 5280  3%`.
-    fn from_log(log: &str) -> Option<Self> {
-        let count = |kind: &str| {
-            let (used, rest) = log.split_once(kind)?.1.split_once('%')?.0.split_once('/')?;
-            Some((used.trim().parse().ok()?, rest.split_whitespace().next()?.parse().ok()?))
-        };
-        let ((cells, cells_available), (rams, rams_available)) = (count("ICESTORM_LC:")?, count("ICESTORM_RAM:")?);
-        let [multipliers, sprams] =
-            ["ICESTORM_DSP:", "ICESTORM_SPRAM:"].map(|kind| count(kind).map_or(0, |(used, _)| used));
-        Some(Self { cells, cells_available, rams, rams_available, multipliers, sprams })
-    }
-
-    /// Of the cells or of the RAMs, whichever is fuller.
-    pub(crate) fn share(&self) -> f64 {
-        (self.cells as f64 / self.cells_available as f64).max(self.rams as f64 / self.rams_available as f64)
-    }
-}
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { cells, cells_available, rams, rams_available, multipliers, sprams } = *self;
-        write!(f, "{cells} of {cells_available} cells, {rams} of {rams_available} block RAMs")?;
-        let mut blocks = [(multipliers, "multiplier"), (sprams, "SPRAM")].into_iter().filter(|&(count, _)| count > 0);
-        blocks.try_for_each(|(count, kind)| write!(f, ", {}", nngen_spec::counted(count, kind)))
-    }
 }
 
 #[test]

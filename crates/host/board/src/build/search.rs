@@ -2,8 +2,7 @@
 
 use nngen_design::Timing;
 
-use super::Event;
-use super::attempt::{Attempt, Routed, Shortfall};
+use super::attempt::{Attempt, Event, Routed, Shortfall};
 use crate::choose::{self, Chooser};
 use crate::{Choice, Error};
 

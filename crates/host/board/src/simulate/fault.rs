@@ -12,6 +12,10 @@ pub enum Fault {
     /// The FPGA is configured afresh at this byte from the host.
     Reset(u64),
     Unplug(u64),
+    /// A bit of this byte of the weights in the flash is flipped.
+    CorruptWeights(u64),
+    /// They are erased from this byte on.
+    EraseWeights(u64),
     /// The board's clock is fast by this many percent.
     Drift(f64),
     /// The host pauses for up to this many bit times after each byte.
@@ -31,6 +35,8 @@ impl FromStr for Fault {
                 "corrupt-request" => Fault::CorruptRequest,
                 "lose-reply" => Fault::LoseReply,
                 "corrupt-reply" => Fault::CorruptReply,
+                "corrupt-weights" => Fault::CorruptWeights,
+                "erase-weights" => Fault::EraseWeights,
                 "reset" => Fault::Reset,
                 "unplug" => Fault::Unplug,
                 _ => return None,
@@ -39,7 +45,7 @@ impl FromStr for Fault {
         };
         parse().ok_or(
             "expected lose-request=BYTE, corrupt-request=BYTE, lose-reply=BYTE, corrupt-reply=BYTE, reset=BYTE, \
-             unplug=BYTE (from 1), drift=PERCENT (up to 50) or gaps=BITS (up to 30)",
+             unplug=BYTE, corrupt-weights=BYTE, erase-weights=BYTE (from 1), drift=PERCENT (up to 50) or gaps=BITS (up to 30)",
         )
     }
 }

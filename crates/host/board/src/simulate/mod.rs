@@ -51,7 +51,8 @@ impl Simulation {
     pub fn behind(cable: Box<dyn Port>, model: &Model, faults: &[Fault]) -> Result<Self, Error> {
         let shared = Arc::<Shared>::default();
         let bridge = Bridge::new(model.mhz, faults);
-        let bench = Bench { fpga: model.power_on()?, bridge, cable, model: model.clone(), shared: shared.clone() };
+        let bench =
+            Bench { fpga: model.power_on(faults)?, bridge, cable, model: model.clone(), shared: shared.clone() };
         Ok(Self { shared, thread: Some(std::thread::spawn(move || bench.run())) })
     }
 

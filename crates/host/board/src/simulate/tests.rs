@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use nngen_design::{Design, Interface, Options, Ports, Timing};
+use nngen_design::{Design, Image, Interface, Options, Ports, Shape, Timing};
 use nngen_link::protocol::{self, Checksum, FILL, Greeting, HELLO, ROW};
 use nngen_link::{Error as LinkError, Session};
 use nngen_reference::Reference;
 use nngen_spec::{Int, Spec};
 
 use super::*;
+use crate::top::loader;
 use crate::{Board, Choice, Clocking, Wiring};
 
 /// A sum that remembers every row, so that a row that is lost or repeated shows in all later ones.
@@ -68,7 +69,10 @@ impl Rig {
         let buffer = "module SB_GB (input USER_SIGNAL_TO_GLOBAL_BUFFER, output GLOBAL_BUFFER_OUTPUT);
             assign GLOBAL_BUFFER_OUTPUT = USER_SIGNAL_TO_GLOBAL_BUFFER; endmodule";
         let verilog = top.verilog + &choice.design.verilog;
-        let model = Model::of_verilog(&verilog, buffer, &choice.design.manifest, choice.clocking, baud).unwrap();
+        let mut model =
+            Model::of_verilog(&verilog, buffer, &board, &choice.design.manifest, choice.clocking, baud).unwrap();
+        let Design { manifest, image, .. } = &choice.design;
+        model.flash = (loader::flash_image(manifest, image, protocol::design_id(&spec)), board.flash.unwrap().offset);
         Self { spec, model, baud }
     }
 
@@ -92,7 +96,7 @@ impl Rig {
 
     /// What a board that has just been configured answers to these bytes, sent without a pause.
     fn replies(&self, bytes: &[u8]) -> Vec<u8> {
-        let (mut fpga, mut bridge) = (self.model.power_on().unwrap(), Bridge::new(self.model.mhz, &[]));
+        let (mut fpga, mut bridge) = (self.model.power_on(&[]).unwrap(), Bridge::new(self.model.mhz, &[]));
         bridge.accept(&[bytes, &[FILL; 40]].concat(), self.baud);
         let mut replies = Vec::new();
         while !bridge.is_idle() {
@@ -205,4 +209,25 @@ fn a_board_that_computes_wrongly_is_reported_and_not_believed() {
     });
     let first_wrong = rig.rows(50).iter().position(|row| row[2] > Int::from(3)).unwrap() + 1;
     assert!(matches!(rig.stream(50, &[]), Err(LinkError::Mismatch { row, .. }) if row == first_wrong));
+}
+
+#[test]
+fn weights_come_from_the_flash_and_any_damage_to_them_is_reported() {
+    let rig = Rig::new(TOTAL, 1, 2_000_000, |design| {
+        let port = "(input load, load_valid, input [7:0] load_data, input clk,";
+        let weights = "reg [15:0] w; always @(posedge clk) if (rst && load && load_valid) w <= {load_data, w[15:8]};";
+        let core = SLOW_SERIAL_TOTAL
+            .replace("(input clk,", port)
+            .replace("reg [1:0] beat;", &format!("reg [1:0] beat; {weights}"));
+        design.verilog = core.replace("7 * x", "w[7:0] * x").replace("-8 * x", "-(w[15:8] * x)").replace("700", "1");
+        design.manifest.options.interface = Interface::Serial;
+        design.manifest.image = Some(Image { bytes: 2, is_preloaded: false, shape: Shape(Vec::new()) });
+        design.image = vec![7, 8];
+    });
+    assert_eq!(rig.stream(20, &[]).unwrap(), 0);
+    assert!(rig.stream(20, &[Fault::Reset(80)]).unwrap() > 0);
+    for fault in (1..=6).map(Fault::CorruptWeights).chain([Fault::EraseWeights(1), Fault::EraseWeights(2)]) {
+        assert!(matches!(rig.stream(5, &[fault]), Err(LinkError::DamagedWeights)), "{fault:?}");
+    }
+    assert!(matches!(rig.stream(5, &[Fault::CorruptWeights(8)]), Err(LinkError::StaleWeights)));
 }

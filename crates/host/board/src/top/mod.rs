@@ -1,14 +1,19 @@
 //! The top module, which connects a core to the board: the serial shell, or plain pins.
 
+mod constraints;
+pub mod loader;
 mod pcf;
 mod pins;
 mod shell;
 mod spi;
 
+use std::borrow::Cow;
+
 use nngen_design::{Bus, Interface, Port, Ports, Timing, render};
+use nngen_spec::{Network, Spec, Window};
 use serde_json::json;
 
-use crate::{Board, Choice, Clocking, Error, Pin, PllInput};
+use crate::{Board, Choice, Clocking, Error, Family, Pin, PllInput};
 pub use pcf::Pcf;
 pub use shell::{plain_serial_pins, shell_cells};
 
@@ -26,7 +31,7 @@ pub enum Wiring {
 pub struct Top {
     pub module: String,
     pub verilog: String,
-    pub pcf: String,
+    pub constraints: String,
 }
 
 impl Wiring {
@@ -35,6 +40,15 @@ impl Wiring {
             Wiring::Serial { baud } => clocking.baud(*baud).map(Some),
             Wiring::Pins(_) | Wiring::Bus(_) => Ok(None),
         }
+    }
+
+    /// The spec that the core is made from. The line answers every row, and the host picks those that end a window.
+    pub(crate) fn core_spec<'a>(&self, spec: &'a Spec) -> Cow<'a, Spec> {
+        if !matches!(self, Wiring::Serial { .. }) || spec.window == Window::default() {
+            return Cow::Borrowed(spec);
+        }
+        let network = Network { window: Window::default(), ..spec.clone().into_network() };
+        Cow::Owned(Spec::new(network).expect("the network was valid with its window"))
     }
 
     pub(crate) fn needs_no_clock(&self) -> bool {
@@ -93,16 +107,10 @@ fn connect<'a>(ports: &'a [Port], bus: &'a str) -> impl Iterator<Item = String> 
     })
 }
 
-fn set_io(port: &str, pin: &Pin) -> String {
-    format!("set_io {port} {pin}\n")
-}
-
-/// nextpnr works out the PLL's clock from this, and gives the divided clock its `--freq`.
-fn constrain_oscillator(board: &Board, port: &str) -> String {
-    match board.clock.is_internal() {
-        true => String::new(),
-        false => set_io(port, &board.clock.pin) + &format!("set_frequency {port} {}\n", board.clock.mhz),
-    }
+/// The pins that the design holds high.
+fn high_pins<'a>(board: &'a Board, choice: &Choice) -> Vec<&'a Pin> {
+    let flash = board.flash.iter().filter(|_| loader::is_loaded(&choice.design.manifest));
+    board.high.iter().chain(flash.flat_map(|flash| &flash.high)).collect()
 }
 
 fn clock_module(board: &Board, clocking: Clocking, top: &str) -> String {
@@ -114,6 +122,11 @@ fn clock_module(board: &Board, clocking: Clocking, top: &str) -> String {
         "internal": board.clock.is_internal(),
         "internal_divider": format!("{:02b}", (48.0 / board.clock.mhz).log2() as u32),
         "pll": clocking.pll,
+        "ice40": board.family() == Family::Ice40,
+        "ecp5": board.family() == Family::Ecp5,
+        "oscillator_mhz": board.clock.mhz,
+        "undivided_mhz": clocking.undivided_mhz(),
+        "die": crate::family::gowin_die(board.part),
         "pad": board.clock.pll == Some(PllInput::Pad),
         "divider": clocking.divider,
         "divider_bits": bits_for(clocking.divider as usize - 1),

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use nngen_design::{Interface, Port, Ports};
 
-use super::set_io;
+use super::constraints::{Placement, set_io};
 use crate::{Board, Error, Pin};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pcf {
     path: PathBuf,
     assignments: Vec<Assignment>,
@@ -17,17 +17,14 @@ pub struct Pcf {
 #[derive(Clone, Debug)]
 struct Assignment {
     line: usize,
-    port: String,
-    pin: Pin,
-    /// The options that nextpnr should see, each with a space after it.
-    options: String,
+    placement: Placement,
     /// A file for a whole board names ports that a design need not have.
     is_optional: bool,
 }
 
 pub struct Bound {
-    /// The constraints of the ports that the design has, but for its clock.
-    pub text: String,
+    /// Of the ports that the design has, but for its clock.
+    pub placements: Vec<Placement>,
     /// The control ports that have a pin.
     pub controls: Vec<&'static str>,
 }
@@ -58,17 +55,17 @@ impl Pcf {
 
     /// Whether a pin is given to a port that only a clocked design has.
     pub(super) fn names_a_control(&self) -> bool {
-        self.assignments.iter().any(|given| !given.is_optional && control(&given.port).is_some())
+        self.assignments.iter().any(|given| !given.is_optional && control(&given.placement.port).is_some())
     }
 
     pub(super) fn bind(&self, board: &Board, ports: &Ports, clocked: bool) -> Result<Bound, Error> {
         let wires: Vec<String> = ports.inputs.iter().chain(&ports.outputs).flat_map(wires).collect();
         let known: HashSet<&str> = wires.iter().map(String::as_str).collect();
-        let mut bound = Bound { text: String::new(), controls: Vec::new() };
+        let mut bound = Bound { placements: Vec::new(), controls: Vec::new() };
         let mut placed = HashSet::new();
         let mut owners: HashMap<&Pin, &str> = board.high.iter().map(|pin| (pin, "the board's own use")).collect();
         owners.insert(&board.clock.pin, "the board's clock");
-        for Assignment { line, port, pin, options, is_optional } in &self.assignments {
+        for Assignment { line, placement: placement @ Placement { port, pin, .. }, is_optional } in &self.assignments {
             let refuse = |problem| Err(self.error(*line, problem));
             let port = port.strip_suffix("[0]").filter(|scalar| known.contains(scalar)).unwrap_or(port);
             match control(port).filter(|_| clocked) {
@@ -85,7 +82,7 @@ impl Pcf {
             if let Some(owner) = owners.insert(pin, port) {
                 return refuse(format!("pin {pin} is taken already, by {owner}"));
             }
-            bound.text += &set_io(&format!("{options}{port}"), pin);
+            bound.placements.push(Placement { port: port.into(), ..placement.clone() });
         }
         let missing: Vec<String> = wires.iter().filter(|wire| !placed.contains(wire.as_str())).cloned().collect();
         if missing.is_empty() {
@@ -102,7 +99,7 @@ impl Pcf {
 }
 
 fn assignment(line: usize, words: &[&str]) -> Option<Assignment> {
-    let (mut options, mut is_optional) = (String::new(), false);
+    let (mut is_pulled_up, mut resistor, mut is_optional) = (false, None, false);
     let mut words = words.strip_prefix(&["set_io"])?;
     loop {
         words = match words {
@@ -110,13 +107,17 @@ fn assignment(line: usize, words: &[&str]) -> Option<Assignment> {
                 is_optional = true;
                 rest
             }
-            [option @ "-pullup", value @ ("yes" | "no" | "1" | "0"), rest @ ..]
-            | [option @ "-pullup_resistor", value @ ("3P3K" | "6P8K" | "10K" | "100K"), rest @ ..] => {
-                options += &format!("{option} {value} ");
+            ["-pullup", value @ ("yes" | "no" | "1" | "0"), rest @ ..] => {
+                is_pulled_up = ["yes", "1"].contains(value);
+                rest
+            }
+            ["-pullup_resistor", value @ ("3P3K" | "6P8K" | "10K" | "100K"), rest @ ..] => {
+                resistor = Some(value.to_string());
                 rest
             }
             [port, pin] => {
-                return Some(Assignment { line, port: (*port).into(), pin: Pin::new(pin)?, options, is_optional });
+                let placement = Placement { is_pulled_up, resistor, ..set_io(port, &Pin::new(pin)?) };
+                return Some(Assignment { line, placement, is_optional });
             }
             _ => return None,
         }
@@ -144,7 +145,9 @@ mod tests {
     fn bind(text: &str) -> Result<String, Error> {
         let spec = "outputs = ['y']\ninputs.x = 'u2'\nneurons.y = { kind = 'tlu', inputs = ['x'], weights = [-1] }";
         let ports = Ports::of(&nngen_spec::parse(spec, "t.toml").unwrap());
-        Ok(Pcf::parse(text, "my.pcf".as_ref())?.bind(&Board::find("icebreaker").unwrap(), &ports, true)?.text)
+        let board = Board::find("icebreaker").unwrap();
+        let bound = Pcf::parse(text, "my.pcf".as_ref())?.bind(&board, &ports, true)?;
+        Ok(crate::top::constraints::constraints(&board, None, &bound.placements))
     }
 
     #[test]

@@ -4,8 +4,10 @@ use itertools::Itertools;
 use nngen_design::{Port, Ports, render};
 use serde_json::json;
 
+use super::constraints::{constraints, set_io};
+use super::loader::Loader;
 use super::pcf::Pcf;
-use super::{Top, clock_module, connect, constrain_oscillator, is_clocked, module_name, set_io};
+use super::{Top, clock_module, connect, high_pins, is_clocked, module_name};
 use crate::{Board, Choice, Error};
 
 /// The synchronisers, the held outputs and the power-on reset, at most.
@@ -20,7 +22,13 @@ pub fn top(board: &Board, choice: &Choice, pcf: &Pcf) -> Result<Top, Error> {
     let has = |control: &str| bound.controls.contains(&control);
     let module = module_name(ports);
     let prefix = ports.namer().unused_prefix("board_");
-    let high: Vec<String> = board.high.iter().map(|pin| format!("{prefix}high_{pin}")).collect();
+    let loader = Loader::new(board, choice, &module, &prefix)?;
+    let mut held = loader.placements.iter().map(|placement| &placement.pin).chain(high_pins(board, choice));
+    if let Some(pin) = held.find(|&pin| bound.placements.iter().any(|placement| placement.pin == *pin)) {
+        let problem = format!("pin {pin} is taken already, by the flash that holds the weights");
+        return Err(Error::Pins { place: pcf.path().display().to_string(), problem });
+    }
+    let high: Vec<String> = high_pins(board, choice).iter().map(|pin| format!("{prefix}high_{pin}")).collect();
 
     let declare = |direction: &str, port: &Port| match port.bits() {
         1 => format!("{direction} wire {}", port.name),
@@ -32,11 +40,14 @@ pub fn top(board: &Board, choice: &Choice, pcf: &Pcf) -> Result<Top, Error> {
     let mut declarations = (control_inputs.map(|name| format!("input  wire {name}")))
         .chain(ports.inputs.iter().map(|port| declare("input ", port)))
         .chain(ports.outputs.iter().map(|port| declare("output", port)))
-        .chain(control_outputs.chain(high.iter().map(String::as_str)).map(|name| format!("output wire {name}")));
+        .chain(control_outputs.chain(high.iter().map(String::as_str)).map(|name| format!("output wire {name}")))
+        .chain(loader.ports);
 
     let (sample, outputs) = (format!("{prefix}sample"), format!("{prefix}outputs"));
     let connections: Vec<String> = match clocked {
-        true => connect(&ports.inputs, &sample).chain(connect(&ports.outputs, &outputs)).collect(),
+        true => {
+            connect(&ports.inputs, &sample).chain(connect(&ports.outputs, &outputs)).chain(loader.connections).collect()
+        }
         false => ports.inputs.iter().chain(&ports.outputs).map(|port| format!(".{0}({0})", port.name)).collect(),
     };
     let controls = [if has("rst") { "rst" } else { "1'b0" }, if has("in_valid") { "in_valid" } else { "1'b1" }];
@@ -49,6 +60,7 @@ pub fn top(board: &Board, choice: &Choice, pcf: &Pcf) -> Result<Top, Error> {
         "p": prefix,
         "ports": declarations.join(",\n    "),
         "high": high,
+        "weights": loader.statements,
         "clocked": clocked,
         "internal": board.clock.is_internal(),
         "controls": bound.controls,
@@ -59,11 +71,10 @@ pub fn top(board: &Board, choice: &Choice, pcf: &Pcf) -> Result<Top, Error> {
         "output_bits": ports.output_bits(),
     });
     let mut verilog = render(include_str!("../../hdl-templates/board-pins.v.tera"), &context);
-    let mut pcf = bound.text;
     if clocked {
-        verilog += &format!("\n{}", clock_module(board, choice.clocking, &module));
-        pcf += &constrain_oscillator(board, "clk");
+        verilog += &format!("\n{}\n{}", clock_module(board, choice.clocking, &module), loader.module);
     }
-    pcf.extend(high.iter().zip(&board.high).map(|(port, pin)| set_io(port, pin)));
-    Ok(Top { module, verilog, pcf })
+    let high = high.iter().zip(high_pins(board, choice)).map(|(port, pin)| set_io(port, pin));
+    let placements = bound.placements.into_iter().chain(high).chain(loader.placements).collect_vec();
+    Ok(Top { module, verilog, constraints: constraints(board, clocked.then_some("clk"), &placements) })
 }

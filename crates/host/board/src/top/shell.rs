@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 use nngen_design::{Interface, Manifest, Ports, render};
-use nngen_link::protocol::{self, Checksum, Greeting, OVERHEAD};
+use nngen_link::protocol::{self, Checksum, Greeting, OVERHEAD, Weights};
 use serde_json::json;
 
-use super::{Top, bits_for, clock_module, connect, constrain_oscillator, is_clocked, module_name, set_io};
+use super::constraints::{Placement, constraints, set_io};
+use super::loader::{self, Loader};
+use super::{Top, bits_for, clock_module, connect, high_pins, is_clocked, module_name};
 use crate::{Board, Choice, Error, SerialPins};
 
 /// The UART, the checksums, the greeting and the power-on reset.
@@ -26,9 +28,12 @@ pub fn pins(board: &Board) -> Result<&SerialPins, Error> {
 }
 
 /// The board's pins in the only form that icebox_vlog reads.
-pub fn plain_serial_pins(board: &Board) -> Result<String, Error> {
+pub fn plain_serial_pins(board: &Board, manifest: &Manifest) -> Result<String, Error> {
     let SerialPins { rx, tx } = pins(board)?;
-    Ok(set_io("oscillator", &board.clock.pin) + &set_io("rx", rx) + &set_io("tx", tx))
+    let flash =
+        board.flash.iter().filter(|_| loader::is_loaded(manifest)).flat_map(|flash| loader::spi_pins(board, flash));
+    let pins = [("oscillator", &board.clock.pin), ("rx", rx), ("tx", tx)].into_iter().chain(flash);
+    Ok(constraints(board, None, &pins.map(|(port, pin)| set_io(port, pin)).collect_vec()))
 }
 
 pub fn top(board: &Board, choice: &Choice, baud: u32, design: u64) -> Result<Top, Error> {
@@ -41,9 +46,11 @@ pub fn top(board: &Board, choice: &Choice, baud: u32, design: u64) -> Result<Top
     let sample_bits = if serial { ports.serial_bits() } else { request_bits };
     let (rx_last_byte, tx_last_byte) = ((request_bits - 1) / 8, (ports.output_bits() - 1) / 8);
     let bit_cycles = choice.clocking.bit_cycles(baud).expect("the rate was chosen for this clock");
-    let greeting = Greeting { design, gap: gap(manifest, rx_last_byte + 1, bit_cycles), stride };
+    let loader = Loader::new(board, choice, &module, "")?;
+    let (design, weights) = if loader::is_loaded(manifest) { (0, Weights::Loaded) } else { (design, Weights::Fixed) };
+    let greeting = Greeting { design, gap: gap(manifest, rx_last_byte + 1, bit_cycles), stride, weights };
     let inputs = if serial { vec![".in_data(sample)".into()] } else { connect(&ports.inputs, "sample").collect() };
-    let high: Vec<String> = board.high.iter().map(|pin| format!("high_{pin}")).collect();
+    let high: Vec<String> = high_pins(board, choice).iter().map(|pin| format!("high_{pin}")).collect();
 
     let context = json!({
         "top": module,
@@ -53,7 +60,9 @@ pub fn top(board: &Board, choice: &Choice, baud: u32, design: u64) -> Result<Top
         "high": high,
         "clocked": is_clocked(choice),
         "serial": serial,
-        "connections": inputs.into_iter().chain(connect(&ports.outputs, "outputs")).join(",\n        "),
+        "connections": inputs.into_iter().chain(connect(&ports.outputs, "outputs")).chain(loader.connections).join(",\n        "),
+        "flash_ports": loader.ports,
+        "weights": loader.statements,
         "hello": protocol::HELLO,
         "row": protocol::ROW,
         "greeting": greeting.to_bytes().iter().rev().map(|byte| format!("{byte:02x}")).join(""),
@@ -74,13 +83,15 @@ pub fn top(board: &Board, choice: &Choice, baud: u32, design: u64) -> Result<Top
     let parts = [
         render(include_str!("../../hdl-templates/board-shell.v.tera"), &context),
         clock_module(board, choice.clocking, &module),
+        loader.module,
         include_str!("../../hdl-templates/uart.v").replace("nngen_", &format!("{module}_")),
     ];
     let SerialPins { rx, tx } = pins(board)?;
-    let high = high.iter().zip(&board.high).map(|(port, pin)| set_io(port, pin));
+    let high = high.iter().zip(high_pins(board, choice)).map(|(port, pin)| set_io(port, pin));
     // The pull-up keeps the line idle while no adapter is attached.
-    let line = [constrain_oscillator(board, "oscillator"), set_io("-pullup yes rx", rx), set_io("tx", tx)];
-    Ok(Top { module, verilog: parts.join("\n"), pcf: line.into_iter().chain(high).collect() })
+    let line = [Placement { is_pulled_up: true, ..set_io("rx", rx) }, set_io("tx", tx)];
+    let placements = line.into_iter().chain(high).chain(loader.placements).collect_vec();
+    Ok(Top { module, verilog: parts.join("\n"), constraints: constraints(board, Some("oscillator"), &placements) })
 }
 
 /// The fill after each request that lets the core, and then its reply, keep up. It stands in for a queue.

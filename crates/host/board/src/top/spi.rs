@@ -3,7 +3,9 @@
 use nngen_design::{Bus, render};
 use serde_json::json;
 
-use super::{Top, clock_module, constrain_oscillator, module_name, set_io};
+use super::constraints::{Placement, constraints, set_io};
+use super::loader::Loader;
+use super::{Top, clock_module, high_pins, module_name};
 use crate::{Board, Choice, Error, SpiPins};
 
 /// The power-on reset, at most. The bus is part of the core.
@@ -21,19 +23,27 @@ pub fn pins(board: &Board, bus: Bus) -> Result<&SpiPins, Error> {
 pub fn top(board: &Board, choice: &Choice, bus: Bus) -> Result<Top, Error> {
     let (ports, SpiPins { cs, sck, mosi, miso, irq }) = (&choice.design.manifest.ports, pins(board, bus)?);
     let module = module_name(ports);
-    let high: Vec<String> = board.high.iter().map(|pin| format!("high_{pin}")).collect();
+    let loader = Loader::new(board, choice, &module, "")?;
+    let high: Vec<String> = high_pins(board, choice).iter().map(|pin| format!("high_{pin}")).collect();
     let context = json!({
         "top": module,
         "module": ports.module,
         "internal": board.clock.is_internal(),
         "high": high,
+        "flash_ports": loader.ports,
+        "weights": loader.statements,
+        "load_port": loader.connections,
         "has_irq": irq.is_some(),
     });
     let top = render(include_str!("../../hdl-templates/bus-board.v.tera"), &context);
-    let verilog = format!("{top}\n{}", clock_module(board, choice.clocking, &module));
+    let verilog = format!("{top}\n{}\n{}", clock_module(board, choice.clocking, &module), loader.module);
     // The pull-up keeps the port deselected while no controller drives it.
-    let bus = [("-pullup yes spi_cs_n", cs), ("spi_sck", sck), ("spi_mosi", mosi), ("spi_miso", miso)];
-    let others = irq.iter().map(|pin| ("irq", pin)).chain(high.iter().map(String::as_str).zip(&board.high));
-    let pins: String = bus.into_iter().chain(others).map(|(port, pin)| set_io(port, pin)).collect();
-    Ok(Top { module, verilog, pcf: constrain_oscillator(board, "oscillator") + &pins })
+    let select = Placement { is_pulled_up: true, ..set_io("spi_cs_n", cs) };
+    let bus = [("spi_sck", sck), ("spi_mosi", mosi), ("spi_miso", miso)]
+        .into_iter()
+        .chain(irq.iter().map(|pin| ("irq", pin)));
+    let others =
+        bus.chain(high.iter().map(String::as_str).zip(high_pins(board, choice))).map(|(port, pin)| set_io(port, pin));
+    let placements: Vec<_> = [select].into_iter().chain(others).chain(loader.placements).collect();
+    Ok(Top { module, verilog, constraints: constraints(board, Some("oscillator"), &placements) })
 }

@@ -1,17 +1,38 @@
 //! What a board is: its part, clock, pins and programmer.
 
+mod pin;
+#[cfg(test)]
+mod tests;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use nngen_design::Part;
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Serialize};
+
+pub use self::pin::Pin;
+use crate::family::{Family, gowin_die};
 
 macro_rules! built_in {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../constraints/", $name, ".toml")))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../constraints/", $name, ".toml")))),*] };
 }
 
-const BUILT_IN: [(&str, &str); 7] =
-    built_in!("icebreaker", "icestick", "hx8k-breakout", "go-board", "alchitry-cu", "upduino3", "tinyfpga-bx");
+const BUILT_IN: [(&str, &str); 10] = built_in!(
+    "icebreaker",
+    "icestick",
+    "hx8k-breakout",
+    "go-board",
+    "alchitry-cu",
+    "upduino3",
+    "tinyfpga-bx",
+    "ulx3s",
+    "tang-nano-9k",
+    "tang-nano-20k"
+);
+/// The ULX3S is also sold with these parts.
+const OTHER_ULX3S: [(&str, Part); 3] =
+    [("ulx3s-12f", Part::Lfe5u12f), ("ulx3s-25f", Part::Lfe5u25f), ("ulx3s-45f", Part::Lfe5u45f)];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,7 +44,7 @@ pub struct Board {
     pub title: String,
     pub note: Option<String>,
     pub part: Part,
-    #[serde(deserialize_with = "word")]
+    #[serde(deserialize_with = "pin::package")]
     pub package: String,
     /// A command, to which the bitstream's path is added.
     #[serde(default)]
@@ -41,6 +62,28 @@ pub struct Board {
     pub leds: PinGroup,
     #[serde(default)]
     pub buttons: PinGroup,
+    /// The pins of an ECP5 or a Gowin part that work at 1.8 V. The rest work at 3.3 V.
+    #[serde(default)]
+    pub pins_1v8: Vec<Pin>,
+    pub flash: Option<Flash>,
+}
+
+/// An SPI flash that the design can read, for its weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Flash {
+    pub select: Pin,
+    pub clock: Pin,
+    pub mosi: Pin,
+    pub miso: Pin,
+    /// Its write protection and its hold, where they reach the FPGA.
+    #[serde(default)]
+    pub high: Vec<Pin>,
+    /// The address of the weights.
+    pub offset: u32,
+    /// A command that writes there, to which the path of the weights is added.
+    #[serde(default)]
+    pub programmer: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,10 +139,6 @@ pub struct PinGroup {
     pub active_low: bool,
 }
 
-/// A pin or ball of the package: letters and digits only.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Pin(String);
-
 #[derive(Debug, thiserror::Error)]
 pub enum BoardError {
     #[error("there is no board called `{0}`; choose {names}, or give the path of a .toml file", names = names())]
@@ -113,18 +152,25 @@ pub enum BoardError {
 }
 
 fn names() -> String {
-    BUILT_IN.map(|(name, _)| name).join(", ")
+    Board::built_in().iter().map(|board| &board.name).join(", ")
 }
 
 impl Board {
     pub fn built_in() -> Vec<Board> {
         let parse = |(name, text): &(&str, &str)| Board::parse(text, name.as_ref()).expect("built-in boards are valid");
-        BUILT_IN.iter().map(parse).collect()
+        let mut boards = Vec::new();
+        for board in BUILT_IN.iter().map(parse) {
+            let others = OTHER_ULX3S.iter().filter(|(name, _)| name.starts_with(&board.name));
+            boards.push(board.clone());
+            boards.extend(others.map(|&(name, part)| Board { name: name.into(), part, ..board.clone() }));
+        }
+        boards
     }
 
     /// A built-in board by its name, or the user's own by its path.
     pub fn find(name: &str) -> Result<Board, BoardError> {
-        if let Some(board) = Self::built_in().into_iter().find(|board| board.name.eq_ignore_ascii_case(name)) {
+        let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
+        if let Some(board) = Self::built_in().into_iter().find(|board| plain(&board.name) == plain(name)) {
             return Ok(board);
         }
         let path = Path::new(name);
@@ -147,7 +193,24 @@ impl Board {
     }
 
     fn check(&self) -> Result<(), String> {
-        let mhz = self.clock.mhz;
+        let (mhz, part) = (self.clock.mhz, self.part);
+        match Family::of(part) {
+            None => {
+                return Err(format!(
+                    "no open tools here build for the {part}; `nngen compile --part` writes its Verilog"
+                ));
+            }
+            Some(Family::Gowin) if gowin_die(part).is_none() => {
+                return Err(format!("nextpnr does not know the {part}"));
+            }
+            Some(Family::Gowin) if [Part::Gw1n1, Part::Gw1nsr4c].contains(&part) && self.clock.pll.is_some() => {
+                return Err(format!("nngen cannot set the PLL of the {part}; leave out `pll`"));
+            }
+            Some(Family::Ice40 | Family::Ecp5 | Family::Gowin) => {}
+        }
+        if self.flash.as_ref().is_some_and(|flash| flash.offset >= (1 << 24) - (1 << 20)) {
+            return Err("`flash.offset` must leave a megabyte below 16 MiB, where addresses of three bytes end".into());
+        }
         if !(0.1..=275.0).contains(&mhz) {
             return Err(format!("`clock.mhz` is {mhz}; give the oscillator's frequency in MHz, from 0.1 to 275"));
         }
@@ -163,9 +226,9 @@ impl Board {
         let spi = self.spi.iter().flat_map(|spi| [&spi.cs, &spi.mosi, &spi.miso, &spi.sck].into_iter().chain(&spi.irq));
         // No design has both lines, so they may share pins.
         for (line, mut pins) in [("serial", serial.collect::<Vec<_>>()), ("spi", spi.collect())] {
-            pins.extend(self.high.iter().chain([&self.clock.pin]));
+            pins.extend(self.high.iter().chain(self.flash.iter().flat_map(Flash::pins)).chain([&self.clock.pin]));
             if let Some((_, pin)) = pins.iter().enumerate().find(|&(at, pin)| pins[..at].contains(pin)) {
-                return Err(format!("pin {pin} is used twice among `clock`, `{line}` and `high`"));
+                return Err(format!("pin {pin} is used twice among `clock`, `{line}`, `high` and `flash`"));
             }
         }
         Ok(())
@@ -180,83 +243,25 @@ impl Board {
         wiring(self) == wiring(other)
     }
 
-    /// The part as nextpnr spells it.
+    /// # Panics
+    /// If the board was not checked, and has a part that cannot be built for.
+    pub fn family(&self) -> Family {
+        Family::of(self.part).expect("the board was checked")
+    }
+
     pub fn part_name(&self) -> String {
         self.part.to_string().to_lowercase()
     }
 }
 
+impl Flash {
+    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
+        [&self.select, &self.clock, &self.mosi, &self.miso].into_iter().chain(&self.high)
+    }
+}
+
 impl Oscillator {
     pub fn is_internal(&self) -> bool {
-        self.pin.0 == "INTERNAL"
-    }
-}
-
-impl Pin {
-    pub fn new(text: &str) -> Option<Pin> {
-        is_word(text).then(|| Pin(text.to_uppercase()))
-    }
-}
-
-impl fmt::Display for Pin {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-impl<'de> Deserialize<'de> for Pin {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match toml::Value::deserialize(deserializer)? {
-            toml::Value::Integer(number) => Pin::new(&number.to_string()),
-            toml::Value::String(text) => Pin::new(&text),
-            _ => None,
-        }
-        .ok_or_else(|| de::Error::custom("a pin is a number, such as 35, or a ball, such as \"J3\""))
-    }
-}
-
-/// These go into scripts and constraint files as they are.
-fn is_word(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric())
-}
-
-fn word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    is_word(&text).then(|| text.to_lowercase()).ok_or_else(|| de::Error::custom("expected a name such as \"sg48\""))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_file_in_constraints_is_built_in() {
-        let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/constraints")).unwrap();
-        assert_eq!(files.count(), Board::built_in().len());
-    }
-
-    #[test]
-    fn a_file_from_windows_is_the_same_board() {
-        let (name, text) = BUILT_IN[0];
-        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        assert_eq!(Board::parse(&saved, name.as_ref()).unwrap(), Board::find("iCEBreaker").unwrap());
-    }
-
-    #[test]
-    fn mistakes_are_named() {
-        for (from, to, message) in [
-            ("mhz = 12", "mhz = 12000000", "in MHz"),
-            ("mhz = 12", "mhz = nan", "in MHz"),
-            ("rx = 6", "rx = 35", "pin 35 is used twice"),
-            ("rx = 6", "rx = \"6 7\"", "my.toml:7:"),
-            ("sg48", "sg48; ls", "my.toml:3:"),
-            ("up5k", "up6k", "expected one of"),
-            ("serial", "uart", "unknown field `uart`"),
-            ("pin = 35, mhz = 12", "pin = \"internal\", mhz = 10", "48, 24, 12 or 6"),
-        ] {
-            let error = Board::parse(&BUILT_IN[0].1.replace(from, to), "my.toml".as_ref()).unwrap_err().to_string();
-            let names_the_file = error.starts_with("my.toml: ") || error.contains("\n --> my.toml:");
-            assert!(names_the_file && error.contains(message), "{error}");
-        }
+        Pin::new("internal").as_ref() == Some(&self.pin)
     }
 }
