@@ -42,10 +42,7 @@ pub fn compare(
             }
             reference.step(&manifest.ports.unpack_inputs(episode.inputs(sample)));
             for (layer, left) in layers.iter_mut().zip(&mut left) {
-                let whole = |index| i64::try_from(reference.value(layer.signal, index).trunc()).ok();
-                let Some(values) = (0..spec.signal(layer.signal).len()).map(whole).collect::<Option<Vec<_>>>() else {
-                    continue;
-                };
+                let Some(values) = reference.integers(layer.signal) else { continue };
                 if let Some((cycle, differences)) = layer.compare(spec, &values, left) {
                     let mismatch =
                         Mismatch::in_layer(manifest, &layer.probe.signal, cycle, differences, (episode, sample));
