@@ -12,6 +12,9 @@ use nngen_target::{Cost, Family, Price};
 use super::timeline::{MapFeed, Timed, Timeline};
 use crate::wires;
 
+/// A wire that is to carry some elements at some time.
+type Awaited = (i64, Vec<Ref>, Expr);
+
 pub struct Values<'a> {
     timeline: &'a Timeline<'a>,
     network: &'a Network,
@@ -23,7 +26,7 @@ pub struct Values<'a> {
     /// Each element at each time that it is needed, with its age.
     wires: HashMap<(i64, Ref), Expr>,
     /// The inputs of the lines of earlier samples, which are driven when their values are made.
-    awaited: HashMap<Option<usize>, Vec<(i64, Vec<Ref>, Expr)>>,
+    awaited: HashMap<Option<usize>, Vec<Awaited>>,
     pub cost: Cost,
 }
 
