@@ -42,8 +42,9 @@ impl Inputs {
                 ports.push((name, *ty, column));
             }
         }
-        // The elements of one vector, such as an imported model's, have no names of their own.
-        let is_nameless = matches!(spec.inputs(), &[id] if spec.signal(id).is_vector)
+        // The elements of one vector have no names of their own, nor has a lone input with an exporter's stock name.
+        let is_stock = |name: &str| name.eq_ignore_ascii_case("x") || name.contains("input");
+        let is_nameless = matches!(spec.inputs(), &[id] if spec.signal(id).is_vector || is_stock(&spec.signal(id).name))
             && ports.iter().all(|(name, _, column)| column.source == ColumnSource::named(name));
         let outputs: Vec<String> = shown::columns(spec, raw).into_iter().map(|column| column.name).collect();
         let has_ports = ports.iter().all(|(name, ..)| !table.named(name).is_empty());

@@ -16,6 +16,8 @@ fn columns_go_by_position_only_where_there_are_no_names_to_go_by() {
     let text = "Weight (kg),Age (years)\n90,20\n";
     assert_refused(NAMED, text, "pass --by-position");
     assert_refused("inputs.x = 'u8[2]'\ncolumns.x.source = ['age', 'weight']", text, "pass --by-position");
+    assert_refused("inputs.price = 'u8'", "weight\n90\n", "pass --by-position");
+    assert_eq!(read("inputs.float_input = 'u8'", "weight\n90\n"), [[90]]);
     let by_position = Options { by_position: true, ..Options::default() };
     assert_eq!(read_with(NAMED, text, &by_position).unwrap(), [[90, 20]]);
     assert_eq!(read_with(NAMED, "weight,z,age\n90,1,20\n", &by_position).unwrap(), [[90, 20]]);
