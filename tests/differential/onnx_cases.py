@@ -136,7 +136,11 @@ def integer(rng: np.random.Generator) -> Case:
         case "Concat":
             g.add("QLinearConcat", *quantization(), g.last, *sides, axis=1, domain=MICROSOFT)
         case name:
-            settings = {"LeakyRelu": {"alpha": 0.2}, "AveragePool": {"kernel_shape": [1, g.x.shape[3]]}}.get(name, {})
+            each: dict[str, dict[str, Any]] = {
+                "LeakyRelu": {"alpha": 0.2},
+                "AveragePool": {"kernel_shape": [1, g.x.shape[3]]},
+            }
+            settings = each.get(name, {})
             g.then(f"QLinear{name}", *quantization(), *quantization(), domain=MICROSOFT, **settings)
     g.then("Flatten")
     inputs = g.x.shape[1]
@@ -180,7 +184,9 @@ def classical(rng: np.random.Generator) -> Case:
         g.then("Scaler", domain=CLASSICAL, offset=numbers(4), scale=[0.5, 2.0, -1.0, 0.25])
     if g.chance(0.3):
         g.then("ArrayFeatureExtractor", np.array([3, 1, 1, 0]), domain=CLASSICAL)
-    labels = g.pick([{"classlabels_ints": [5, 3, 9, 1][:classes]}, {"classlabels_strings": list("dacb")[:classes]}])
+    labels: Any = g.pick(
+        [{"classlabels_ints": [5, 3, 9, 1][:classes]}, {"classlabels_strings": list("dacb")[:classes]}]
+    )
     match g.pick(["LinearClassifier", "SVMClassifier", "LinearRegressor", "SVMRegressor"]):
         case "LinearClassifier":
             count = 1 if classes == 2 and g.chance() else classes

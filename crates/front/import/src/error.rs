@@ -18,7 +18,10 @@ pub enum Error {
     /// Something in the model has no exact form in integers. It needs calibration rows.
     #[error("{node} {cause}")]
     Float { node: String, cause: &'static str },
-    #[error("{problem}; choose among {} with --head NAME", listed(heads.iter().map(|name| format!("{name:?}")), ", ", 12))]
+    #[error(
+        "{problem}; choose among {} with --head NAME",
+        listed(heads.iter().map(|name| format!("{name:?}")), ", ", 12)
+    )]
     Head { problem: String, heads: Vec<String> },
     #[error(
         "even at {bits} bits the spec agrees with the model on only {:.2}% of {rows}; give more rows, that cover \

@@ -32,7 +32,7 @@ use goal::Goal;
 use lower::{Lowered, Part};
 use model::Model;
 use nngen_spec::Spec;
-pub use options::{Budget, Calibration, Constant, Options, Precision};
+pub use options::{Budget, Calibration, Constant, Cost, Options, Precision};
 pub use rows::{Labels, Rows};
 
 pub struct Imported {

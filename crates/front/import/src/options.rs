@@ -47,10 +47,12 @@ pub struct Calibration {
     pub budget: Option<Budget>,
 }
 
+/// The cells that a spec takes, if it compiles.
+pub type Cost = dyn Fn(&Spec) -> Option<usize> + Sync + Send;
+
 pub struct Budget {
     pub cells: usize,
-    /// The cells that a spec takes, if it compiles.
-    pub cost: Box<dyn Fn(&Spec) -> Option<usize> + Sync + Send>,
+    pub cost: Box<Cost>,
 }
 
 /// Bits for whatever is floating-point, each from 1 to [`Precision::MAX_BITS`].

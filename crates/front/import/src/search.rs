@@ -66,8 +66,8 @@ pub fn quantize(model: &Model, sample: &Sample, calibration: &Calibration) -> Re
         .map(|input| format!("{:?}", sample.column_name(input)))
         .collect_vec();
     if !constant.is_empty() && best.lowered.widths.contains_key(&Part::Inputs) {
-        let (name, columns) = (&sample.table.name, listed(constant.into_iter(), ", ", 8));
-        notes.push(format!("{name}: these columns never vary in the rows that set the ranges, so theirs follow the other columns': {columns}."));
+        let (name, columns) = (&sample.table.name, listed(constant, ", ", 8));
+        notes.push(format!("{name}: these columns never vary, so their ranges follow the other columns': {columns}."));
     }
     Ok(Quantized { lowered: best.lowered, comparison: best.unseen.unwrap_or(best.seen), notes })
 }

@@ -48,11 +48,7 @@ pub fn outliers(sample: &Sample) -> (Vec<bool>, Option<String>) {
     let describe = |((input, row), line): ((&Option<usize>, &[f64]), &usize)| {
         input.map(|input| format!("line {line} ({} in column {:?})", row[input], sample.column_name(input)))
     };
-    let which = listed(
-        found.iter().zip(sample.rows()).zip(&sample.lines).filter_map(describe).collect_vec().into_iter(),
-        ", ",
-        3,
-    );
+    let which = listed(found.iter().zip(sample.rows()).zip(&sample.lines).filter_map(describe), ", ", 3);
     let note = format!(
         "{}: left out {} with an outlier, which the ports will saturate: {which}.",
         sample.table.name,

@@ -5,7 +5,7 @@ use super::NodeId;
 pub type Tree = nngen_fit::Tree<Question, Vec<f64>>;
 
 pub struct Forest {
-    /// For each feature that is asked about: how many of the thresholds that the trees have for it, it meets or exceeds.
+    /// For each feature that is asked about, how many of the trees' thresholds it meets or exceeds.
     pub ranks: Vec<NodeId>,
     /// Each leaf has a value for each score.
     pub trees: Vec<Tree>,

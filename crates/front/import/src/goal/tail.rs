@@ -9,6 +9,9 @@ use crate::trace::Traced;
 /// A quantizer after a softmax counts as part of it if it tells so many probabilities apart.
 const FINE_LEVELS: usize = 100;
 
+/// The scores before some functions, and the nodes that the first goes through from there.
+type Stripped = (Vec<NodeId>, Vec<NodeId>);
+
 /// As the nodes that the first score goes through.
 #[derive(Clone, Default)]
 pub struct Tail {
@@ -28,7 +31,7 @@ impl Tail {
 
     /// If the nodes are all the results of a softmax, or those quantized: the scores that go into it, and the way from
     /// there.
-    pub fn take_off_softmax(traced: &Traced, nodes: &[NodeId]) -> Result<Option<(Vec<NodeId>, Vec<NodeId>)>, Error> {
+    pub fn take_off_softmax(traced: &Traced, nodes: &[NodeId]) -> Result<Option<Stripped>, Error> {
         let flow = &traced.flow;
         let (shares, after) = take_off(flow, nodes.to_vec(), Op::never_falls);
         let Node { kind: Kind::Softmax { log, .. }, origin, .. } = flow.nodes[shares[0]] else { return Ok(None) };
@@ -77,9 +80,9 @@ impl Tail {
     }
 }
 
-/// Takes functions off the nodes for as long as all have the same one, and it passes the test. Also gives the nodes that
-/// were taken off the first, in their order.
-fn take_off(flow: &Flow, mut nodes: Vec<NodeId>, test: fn(&Op) -> bool) -> (Vec<NodeId>, Vec<NodeId>) {
+/// Takes functions off the nodes for as long as all have the same one, and it passes the test. Also gives the
+/// nodes that were taken off the first, in their order.
+fn take_off(flow: &Flow, mut nodes: Vec<NodeId>, test: fn(&Op) -> bool) -> Stripped {
     let operands = |nodes: &[NodeId]| -> Option<Vec<NodeId>> {
         let (_, first) = flow.map(nodes[0]).filter(|(_, op)| test(op))?;
         nodes.iter().map(|&id| flow.map(id).filter(|(_, op)| *op == first).map(|(operand, _)| operand)).collect()

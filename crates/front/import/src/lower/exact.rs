@@ -83,7 +83,8 @@ impl Lowering<'_> {
         Ok(Row::wire(wire, Line::plus(base as f64).then(levels.line), row.exact))
     }
 
-    /// A row for a whole-number function of a chain's operand: the steps up, less the steps down. `adjust` may move them.
+    /// A row for a whole-number function of a chain's operand: the steps up, less the steps down. `adjust` may
+    /// move them.
     pub(super) fn staircase(
         &mut self,
         mut row: Row,

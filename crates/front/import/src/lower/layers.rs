@@ -64,6 +64,9 @@ fn live(units: &[Unit], outputs: &[Output]) -> Vec<bool> {
     live
 }
 
+/// A neuron's origin and stage, since one operator can need several neurons in a row.
+type Depth = (usize, usize);
+
 /// What the rows of one neuron must have in common.
 #[derive(PartialEq)]
 struct Likeness<'a> {
@@ -92,9 +95,8 @@ fn likeness<'a>(units: &'a [Unit], unit: &'a Unit) -> Option<Likeness<'a>> {
 
 /// The live neurons, in layers that each come after those whose present they read.
 fn layers(units: &[Unit], live: &[bool]) -> Vec<Vec<Wire>> {
-    // One operator can need several neurons in a row, so each has a stage beside its origin.
-    let mut depths: Vec<Option<(usize, usize)>> = vec![None; units.len()];
-    let mut layers: BTreeMap<(usize, usize), Vec<(Likeness, Vec<Wire>)>> = BTreeMap::new();
+    let mut depths: Vec<Option<Depth>> = vec![None; units.len()];
+    let mut layers: BTreeMap<Depth, Vec<(Likeness, Vec<Wire>)>> = BTreeMap::new();
     for (wire, unit) in
         units.iter().enumerate().filter(|&(wire, unit)| live[wire] && !matches!(unit.role, Role::Past { .. }))
     {

@@ -147,7 +147,13 @@ impl Run<'_> {
             }
             _ => {}
         }
-        let run = operators::find(&operator.name).ok_or("this operator is not supported")?;
+        let run = operators::find(&operator.name).ok_or(match operator.name.as_str() {
+            "SPACE_TO_BATCH_ND" => {
+                "this operator is not supported; give the Keras model's Input a batch_size of 1, and the converter \
+                 writes a dilated convolution in its place"
+            }
+            _ => "this operator is not supported",
+        })?;
         let tensor = |operand| match operand {
             None => Ok(None),
             Some(Value::Tensor(tensor)) => Ok(Some(tensor)),

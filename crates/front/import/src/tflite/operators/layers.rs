@@ -82,7 +82,7 @@ fn fully_connected(call: &Call, tracer: &mut Tracer) -> Result<Tensor, String> {
     result.reshape(call.output()?.shape)
 }
 
-/// The options of every windowed operator start with the padding and the strides. Kernel and dilation are vertical first.
+/// Every windowed operator's options start with the padding and the strides. Kernel and dilation are vertical first.
 fn axes(options: &Options, x: &Tensor, kernel: &[usize], dilation: [usize; 2]) -> Result<Vec<Axis>, String> {
     let (sizes, strides) = (x.map_shape()?, [options.length(2, 0)?, options.length(1, 0)?]);
     if sizes.len() != 2 || kernel.len() != 2 {
