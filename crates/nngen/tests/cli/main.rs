@@ -5,6 +5,7 @@ mod compile;
 mod convert;
 mod docs;
 mod eval;
+mod families;
 mod fold;
 mod import;
 mod mishaps;

@@ -130,7 +130,9 @@ impl Logic {
         let mut time = self.ready(&node);
         if let Some(cell) = lut.cell {
             // A LUT shares the stage of its cell's carry.
-            time = time.max(crate::Time { delay: self.timing.lut(), ..self.time(cell.lit()) });
+            let is_fed = self.has_mux_chains() && self.fed_operands(&self[cell]).is_some();
+            let delay = if is_fed { self.timing.operand() } else { self.timing.lut() };
+            time = time.max(crate::Time { delay, ..self.time(cell.lit()) });
         }
         let net = self.add(node, time);
         if lut.cell.is_none() {

@@ -45,6 +45,14 @@ fn primitive(name: &str, description: &str) -> Module {
     module
 }
 
+/// One place's sum may go on to another place of the same instance. Yosys's abc9 stops at that as a loop, unless the
+/// instance is kept.
+fn several_places(name: &str, description: &str) -> Module {
+    let mut module = primitive(name, description);
+    module.keeps_hierarchy = true;
+    module
+}
+
 fn lut(output: &str, inputs: &[&str], table: u64) -> Module {
     let rows = 1 << inputs.len();
     let mut module = primitive(&format!("LUT{}", inputs.len()), "The bit of INIT that the inputs number.");
@@ -71,7 +79,7 @@ fn dual_lut(inputs: &[&str; 6], table: u64) -> Module {
 fn ccu2c(tables: [u16; 2], injected: [bool; 2]) -> Module {
     let description =
         "Two cells of a chain. Each passes its carry on if its LUT is 1, and else takes the LUT's first four bits.";
-    let mut module = primitive("CCU2C", description);
+    let mut module = several_places("CCU2C", description);
     let [carry_out, sums @ ..] = ["COUT", "S0", "S1"].map(|name| module.declare_output(name, 1));
     let mut carry = module.input("CIN", 1);
     for half in 0..2 {
@@ -119,7 +127,7 @@ fn alu(mode: u8) -> Module {
 
 fn carry4() -> Module {
     let mut module =
-        primitive("CARRY4", "Four cells of a chain. Each passes its carry on if S is 1, and else takes DI.");
+        several_places("CARRY4", "Four cells of a chain. Each passes its carry on if S is 1, and else takes DI.");
     let [carry_outs, sums] = ["CO", "O"].map(|name| module.declare_output(name, 4));
     let carry_in = module.input("CI", 1) | module.input("CYINIT", 1);
     let [gives, passes] = ["DI", "S"].map(|name| module.input(name, 4));
