@@ -10,6 +10,8 @@ use crate::record::{Format, Record, type_of};
 
 /// What a reloadable engine allows for: a step of a staircase as wide as 2 to this power.
 const SPARE_STEP_BITS: usize = 14;
+/// Up to here, a step of the divider is no slower than an accumulator.
+const MOST_SHORT_DIVISOR_BITS: usize = 10;
 
 /// The stages of the pipeline, as cycles after the sequencer issues a step.
 pub mod stage {
@@ -191,9 +193,14 @@ impl Datapath {
         self.biased_stage() + 1
     }
 
-    /// After the divider come two stages of the clamp, and one for the pivot.
+    /// A long adder is the engine's slowest path, so it gets a stage to itself.
+    pub fn cycles_a_digit(&self) -> usize {
+        if self.divisor_bits() > MOST_SHORT_DIVISOR_BITS { 2 } else { 1 }
+    }
+
+    /// After the divider's steps come a stage for its quotient, two of the clamp, and one for the pivot.
     pub fn code_stage(&self) -> usize {
-        self.dividend_stage() + self.quotient_bits + 3
+        self.dividend_stage() + self.quotient_bits * self.cycles_a_digit() + 4
     }
 
     /// Tables take a stage to read, one to add, two to clamp and one to choose.

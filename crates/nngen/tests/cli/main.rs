@@ -4,6 +4,7 @@ mod build;
 mod compile;
 mod convert;
 mod docs;
+mod engine;
 mod eval;
 mod families;
 mod fold;

@@ -48,7 +48,7 @@ impl Plan<'_> {
         let image = self.has_load_port().then(|| {
             (Image { bytes: self.image_bytes(), is_preloaded: !self.uses_sprams, shape: self.shape() }, self.image())
         });
-        let block = Block::pipeline(module, pace.latency(), cost.cells, self.mhz(cost.cells));
+        let block = Block::pipeline(module, pace.latency(), cost.cells, self.mhz());
         Block { interval: pace.interval, cost, layers: self.layer_uses(), probes, image, ..block }
     }
 

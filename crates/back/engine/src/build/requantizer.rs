@@ -6,7 +6,7 @@ use super::caches::{Filling, Part};
 use super::memory::Port;
 use super::sequencer::Control;
 use super::stages::{carried, widened};
-use crate::datapath::stage;
+use crate::datapath::{Datapath, stage};
 use crate::kernel::FRACTION_BITS;
 use crate::plan::Plan;
 use crate::record::Fields;
@@ -28,8 +28,8 @@ pub struct Requantizer<'a> {
 
 impl Requantizer<'_> {
     pub fn build(&self, module: &mut Module, sum: &Expr, port: &Port) -> Results {
-        let (dividend, term) = self.dividend(module, sum);
-        let (quotient, overflows) = divide(module, &dividend, term, self.plan.engine.datapath.quotient_bits);
+        let (dividend, divisor) = self.dividend(module, sum);
+        let (quotient, overflows) = divide(module, &self.plan.engine.datapath, &dividend, divisor);
         module.comment("The code is the quotient, within its limits, plus the pivot.");
         let clamped = clamp(module, "quotient", &quotient, [&self.header["low"], &self.header["high"]], &overflows);
         let code = module.register("code", 8);
@@ -37,7 +37,7 @@ impl Requantizer<'_> {
         Results { dividend, result: self.look_up(module, &code, port), code }
     }
 
-    /// The dividend, and the first term of its division.
+    /// The dividend and the divisor.
     fn dividend(&self, module: &mut Module, sum: &Expr) -> (Expr, Expr) {
         let (datapath, cache, loads) =
             (&self.plan.engine.datapath, self.plan.parameters, &self.control.loads_parameters);
@@ -70,10 +70,9 @@ impl Requantizer<'_> {
         let whole = is_below.select(&x + slope["step_below"].resize(bits), &x);
         let addend = is_below.select(slope["addend_below"].resize(fraction), slope["addend"].resize(fraction));
         let dividend = Expr::concat([module.delayed("dividend_fraction", addend), module.delayed("dividend", whole)]);
-        let [divisor, below] = ["divisor", "divisor_below"].map(|name| slope[name].resize(datapath.divisor_bits() + 2));
+        let [divisor, below] = ["divisor", "divisor_below"].map(|name| slope[name].resize(datapath.divisor_bits()));
         let divisor = if datapath.has_two_divisors() { is_below.select(below, divisor) } else { divisor };
-        let term = module.delayed("term_0", (!x.top()).repeat(divisor.width()) ^ divisor);
-        (dividend.signed(), term)
+        (dividend.signed(), module.delayed("divisor", divisor))
     }
 
     fn look_up(&self, module: &mut Module, code: &Expr, port: &Port) -> Expr {
@@ -105,31 +104,37 @@ impl Requantizer<'_> {
     }
 }
 
-/// A signed quotient with this many bits below its sign, and whether it is too far from zero for them.
-fn divide(module: &mut Module, dividend: &Expr, mut term: Expr, bits: usize) -> (Expr, Expr) {
+/// A signed quotient, and whether it is too far from zero for its bits.
+fn divide(module: &mut Module, datapath: &Datapath, dividend: &Expr, mut divisor: Expr) -> (Expr, Expr) {
     module.comment(
-        "A non-restoring divider, with a stage for each bit. A term is the divisor, complemented if the stage subtracts.\n\
-         The dividend's low bits shift out as the quotient's shift in. A remainder that leaves its range is an overflow.",
+        "A non-restoring divider, with a step for each bit. A step complements its remainder unless that is negative, so\n\
+         it always adds. The dividend's low bits shift out of the digits as the quotient's shift in. A remainder that\n\
+         leaves its range is an overflow.",
     );
-    let (width, dividend) = (term.width(), dividend.resize(dividend.width().max(bits + term.width())));
-    let (mut remainder, mut digits, mut sign) = (dividend.slice(bits, width), dividend.slice(0, bits), dividend.top());
-    let (mut excess, mut overflows) = (dividend.above(bits + width - 2), Expr::truth(false));
-    for stage in 1..=bits {
-        // The two extra bits at the bottom are the carry that completes a subtraction.
-        let doubled = Expr::concat([Expr::truth(true), digits.top(), remainder.slice(0, width - 1)]);
-        let total = module.declare_wire(&format!("total_{stage}"), width + 1);
-        module.assign(&total, doubled + Expr::concat([term.top(), term.clone()]));
-        let is_positive = !total.top();
-        overflows = module.delayed(&format!("overflows_{stage}"), overflows | (excess.any() & !excess.all()));
-        digits = module.delayed(&format!("digits_{stage}"), digits.shifted_up(&is_positive));
-        sign = module.delayed(&format!("sign_{stage}"), sign);
-        if stage < bits {
-            term = module.delayed(&format!("term_{stage}"), (term.top() ^ is_positive).repeat(width) ^ term);
-            remainder = module.delayed(&format!("remainder_{stage}"), total.above(1));
-            excess = remainder.above(width - 2);
+    let (bits, width) = (datapath.quotient_bits, divisor.width());
+    let dividend = dividend.resize(dividend.width().max(bits + width + 2));
+    let (mut total, mut digits) = (dividend.above(bits), dividend.slice(0, bits));
+    let (mut digit, mut overflows) = (!total.top(), Expr::truth(false));
+    for step in 1..=bits {
+        let excess = total.above(width);
+        let negative = total.slice(0, width) ^ (!total.top()).repeat(width);
+        let mut state = [
+            ("remainder", Expr::concat([digits.top() ^ &digit, negative])),
+            ("divisor", divisor),
+            ("digits", digits.shifted_up(&digit)),
+            ("overflows", overflows | (excess.any() & !excess.all())),
+        ];
+        if datapath.cycles_a_digit() > 1 {
+            state = state.map(|(name, value)| (name, module.delayed(&format!("{name}_{step}a"), value)));
         }
+        let [(_, doubled), others @ ..] = state;
+        let sum = Expr::concat([doubled, Expr::truth(true)]) + others[0].1.resize(width + 2);
+        total = module.delayed(&format!("total_{step}"), sum);
+        [divisor, digits, overflows] = others.map(|(name, value)| module.delayed(&format!("{name}_{step}"), value));
+        digit = !total.top() ^ digits.bit(0);
     }
-    (Expr::concat([digits, sign]).signed(), overflows)
+    let quotient = Expr::concat([digit, digits.slice(0, bits - 1), !digits.top()]);
+    (module.delayed("quotient", quotient).signed(), module.delayed("quotient_overflows", overflows))
 }
 
 /// The low byte of a signed value within its limits, two cycles later. One that `overflows` has only its sign.

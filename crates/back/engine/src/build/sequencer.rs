@@ -49,7 +49,7 @@ pub fn build(module: &mut Module, plan: &Plan, go: &Expr) -> Control {
     let storage = if table.cost().rams > 0 { Storage::Block } else { Storage::Logic };
     let (width, depth) = (table.width, table.words.len());
     let program =
-        Memory { name: "program".to_owned(), width, depth, storage, contents: table.words, notes: table.notes };
+        Memory { name: "instructions".to_owned(), width, depth, storage, contents: table.words, notes: table.notes };
     let (program, counter) = (module.memory(program), module.register("program_counter", index_bits(depth)));
     let word = module.register("fetched", width);
     let fetched = format.unpack(module, "fetched", &word);

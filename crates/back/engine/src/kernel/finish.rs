@@ -115,7 +115,7 @@ pub fn plain(coded: &mut Coded, responses: &[Response], only_order: bool) -> Opt
     let gains = lines.iter().map(|(gain, _)| gain).filter(|gain| only_order && !gain.is_zero());
     let unit = gains.fold(Int::ZERO, |unit, gain| (&unit).gcd(gain).into()).max(Int::ONE);
     let remainders = lines.iter().map(|(_, offset)| offset.div_rem_euclid(&unit).1).sorted().dedup().collect_vec();
-    let fraction = remainders.len().next_power_of_two().ilog2() as usize;
+    let fraction = if remainders.len() > 1 { nngen_rtl::index_bits(lines.len()) } else { 0 };
     let line = |((gain, offset), filter, row): (&(Int, Int), &Filter, &mut Vec<i8>)| {
         let (gain, (shift, remainder)) = (i8::try_from(gain / &unit).ok()?, offset.div_rem_euclid(&unit));
         let side = Side { divisor: 1, addend: remainders.binary_search(&remainder).ok()? as i128 };

@@ -10,6 +10,9 @@ use crate::Shortage;
 use crate::datapath::stage;
 use crate::kernel::Purpose;
 
+/// The control logic takes as long as an adder of this width.
+const SHORTEST_PATH_BITS: usize = 22;
+
 impl Plan<'_> {
     pub fn cost(&self, ports: &Ports) -> Cost {
         let ends = self.pace().cost(ports, self.options.part.family()) + self.end_cost(ports);
@@ -82,19 +85,21 @@ impl Plan<'_> {
         let datapath = &self.engine.datapath;
         let (quotient, fraction) = (datapath.quotient_bits, datapath.fraction_bits);
         let dividend = (datapath.dividend_stage() - stage::SUM) * datapath.sum_bits + fraction;
-        let divider = quotient * (2 * datapath.divisor_bits() + quotient + 7);
+        let divider = quotient
+            * (datapath.cycles_a_digit() * (datapath.divisor_bits() + quotient + 3) + 2 * datapath.divisor_bits());
         let tables = datapath.entries.as_ref().map_or(0, |_| 8 * self.lanes + 3 * self.word_address_bits() + 130);
         Cost::cells(dividend + divider + 6 * quotient + 10 + tables)
     }
 
-    /// A stage of the divider is the longest path: an adder, and a LUT for the next stage's divisor.
-    pub fn mhz(&self, cells: usize) -> f64 {
+    /// The longest path is an adder of the divider or of a bias, or a multiplier in LUTs.
+    pub fn mhz(&self) -> f64 {
         let (part, datapath) = (self.options.part, &self.engine.datapath);
-        let timing = Timing::unclocked(part.family(), cells / 4);
-        let divider = timing.adder(datapath.divisor_bits() + 3) + timing.lut();
-        let is_in_luts = part.target().multipliers == 0;
-        let product = if is_in_luts { timing.adder(16) + timing.lut() * (1 + self.weight_bits as u32 / 2) } else { 0 };
-        timing.mhz(divider.max(timing.ram() + timing.adder(datapath.sum_bits)).max(product), part)
+        // Such paths are few, and are placed as tightly as in a small design.
+        let timing = Timing::unclocked(part.family(), 0);
+        let adder = timing.adder(datapath.divisor_bits().max(datapath.sum_bits).max(SHORTEST_PATH_BITS) - 3);
+        let is_in_luts = !self.instantiates_multipliers() && part.target().multipliers < 2 * self.lanes;
+        let product = timing.adder(8 + self.weight_bits) + timing.lut() * (self.weight_bits as u32 / 2);
+        timing.mhz(if is_in_luts { adder.max(product) } else { adder }, part)
     }
 
     /// In the order in which they run. A layer that an addition has taken in is counted under its own name.

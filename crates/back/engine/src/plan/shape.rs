@@ -7,6 +7,7 @@ use nngen_spec::SignalId;
 use sha2::{Digest, Sha256};
 
 use super::Plan;
+use crate::kernel::Purpose;
 
 impl Plan<'_> {
     /// What a user would recognise comes first, and last a digest of everything else that the circuit is made from.
@@ -40,7 +41,8 @@ impl Plan<'_> {
             network.inputs.iter().chain(&network.outputs).map(|id| kernels.codings[id.0].map(|coding| coding.offset));
         let place = |id| network.outputs.iter().position(|&output| output == id);
         let sinks = kernels.kernels.iter().map(|kernel| {
-            (kernel.purpose, place(kernel.owner), kernel.argmaxes.iter().map(|&id| place(id)).collect_vec())
+            let rank_bits = (kernel.purpose == Purpose::Ranks).then(|| kernel.requantizer.lines[0].fraction);
+            (kernel.purpose, rank_bits, place(kernel.owner), kernel.argmaxes.iter().map(|&id| place(id)).collect_vec())
         });
         let ((instruction, program), (job, jobs)) = (self.program(), self.job_table());
         let memory = (self.lanes, self.uses_sprams, self.memory_words(), self.input_start(), self.weights);
