@@ -12,8 +12,6 @@ pub struct Engine {
     pub(crate) is_reloadable: bool,
     pub(crate) kernels: Kernels,
     pub(crate) datapath: Datapath,
-    /// 1, 2, 4 or 8.
-    pub(crate) weight_bits: usize,
 }
 
 impl Engine {
@@ -22,14 +20,6 @@ impl Engine {
         let network = if is_reloadable { network.clone() } else { network.pruned() };
         let kernels = kernel::lower(&network)?;
         let datapath = Datapath::new(&network, &kernels, is_reloadable);
-        let bits = |weight: i8| match weight {
-            -1 | 1 => 1,
-            -2 | 0 => 2,
-            -8..=7 => 4,
-            _ => 8,
-        };
-        let weights = kernels.kernels.iter().flat_map(|kernel| kernel.sums.weights.iter().flatten());
-        let weight_bits = weights.copied().map(bits).max().unwrap_or(1);
-        Ok(Self { network, is_reloadable, kernels, datapath, weight_bits })
+        Ok(Self { network, is_reloadable, kernels, datapath })
     }
 }

@@ -3,6 +3,7 @@
 //! `kernel` turns layers into passes over signed bytes, `plan` lays those out in memory and in time for a number of
 //! lanes, and `build` makes the RTL.
 
+mod alphabet;
 mod build;
 mod datapath;
 mod engine;

@@ -64,12 +64,9 @@ fn nothing_unknown_reaches_the_outputs() {
     let mut reference = nngen::reference::Reference::new(&spec);
     let row: Vec<i64> = (0..12).map(|at| 19 * at - 100).collect();
     let expected: String = (0..2).map(|_| format!("{:?}\n", reference.run(&row))).collect();
-    // A long past is too much for block RAM.
-    for (ages, is_preloaded) in [(1, true), (300, false)] {
-        let text = text.replace("outputs = [", "outputs = ['old', ")
-            + &format!("\nneurons.old = {{ kind = 'add', operands = ['prev(x, {ages})'] }}");
-        let manifest =
-            compile(sandbox.write("net.toml", text), &["--reloadable", "--part", "up5k", "--interface", "serial"]);
+    sandbox.write("net.toml", text).write("net_models.v", "");
+    for (part, is_preloaded) in [("hx8k", true), ("up5k", false)] {
+        let manifest = compile(&sandbox, &["--reloadable", "--part", part, "--interface", "serial"]);
         assert_eq!(manifest["image"]["is_preloaded"], is_preloaded);
         let bytes = if is_preloaded { 0 } else { manifest["image"]["bytes"].as_u64().unwrap() };
         let bench = format!(

@@ -27,7 +27,7 @@ pub struct Part<'a> {
 impl<'a> Filling<'a> {
     pub fn new(module: &mut Module, plan: &'a Plan<'a>, control: &Control, word: &Expr) -> Self {
         let tables = plan.engine.datapath.entries.as_ref().map(|_| plan.tables);
-        let caches = [plan.header, plan.parameters, plan.weights].into_iter().chain(tables);
+        let caches = [plan.header, plan.parameters, plan.weights.cache].into_iter().chain(tables);
         let most = caches.map(|cache| cache.words(cache.records.max(2))).max().unwrap_or(1);
         let count = module.register("words_loaded", index_bits(most));
         module.clocked([count.load(control.advances.at(stage::WORD).select(0, &count + 1))]);

@@ -9,8 +9,9 @@ use super::caches::{Filling, Part};
 use super::ice40;
 use super::memory::Port;
 use super::sequencer::Control;
-use super::stages::{Stages, carried};
+use super::stages::{Stages, carried, exceeds};
 use super::windows::Taps;
+use crate::alphabet::Alphabet;
 use crate::datapath::stage;
 use crate::plan::Plan;
 
@@ -38,7 +39,7 @@ pub fn build(module: &mut Module, plan: &Plan, control: &Control, sources: &Sour
     let opens = module.delayed("replaces_sums", opens.at(stage::PAIR - 1) | &control.job["is_max"]);
     let (element, bits) = (element(plan), plan.engine.datapath.sum_bits);
     let sum = |(lane, operands): (usize, Expr)| {
-        let weights = weights.field(lane, 2 * plan.weight_bits);
+        let weights = weights.field(lane, 2 * plan.weights.wide.bits());
         let inputs = [
             ("operands", operands),
             ("weights", weights),
@@ -87,7 +88,8 @@ fn operands(module: &mut Module, plan: &Plan, control: &Control, sources: &Sourc
     let lane = |lane: usize| {
         let (own, operand) =
             (own.field(lane, 8).signed(), module.register(&format!("lane_{lane}_tap"), Type::signed(8)));
-        let is_greater = control.multiplies.at(stage + 1) & own.is_above(&operand);
+        let is_greater =
+            control.multiplies.at(stage + 1) & exceeds(module, &format!("lane_{lane}_excess"), &own, &operand);
         module.clocked([when(&takes | is_greater, [operand.load(job["is_depthwise"].select(own, &first))])]);
         Expr::concat([operand, second.clone()])
     };
@@ -96,30 +98,42 @@ fn operands(module: &mut Module, plan: &Plan, control: &Control, sources: &Sourc
 
 /// Two for each lane.
 fn weights(module: &mut Module, plan: &Plan, control: &Control, filling: &Filling) -> Expr {
-    let encoding =
-        if plan.weight_bits == 1 { "one bit, low for -1".to_owned() } else { format!("{} bits", plan.weight_bits) };
+    let (packing, job) = (plan.weights, &control.job);
     module.comment(format!(
-        "The weights of a group: a row for each step, with two for each lane. A weight is {encoding}."
+        "The weights of a group: a row for each step, with two for each lane. A weight is {packing}."
     ));
-    let (cache, stage) = (plan.weights, stage::OPERANDS - plan.weights.latency());
-    let (row, multiplies) = (module.register("weight_index", index_bits(cache.records)), control.multiplies.at(stage));
+    let (cache, stage) = (packing.cache, stage::OPERANDS - packing.latency());
+    let (index, multiplies) =
+        (module.register("weight_index", index_bits(cache.records)), control.multiplies.at(stage));
     let starts = control.loads_weights.at(stage) | control.ends_window.at(stage);
-    let moves = &multiplies & !&control.job["shares_weights"];
-    module.clocked([when(&starts | moves, [row.load(starts.select(0, &row + 1))])]);
+    let moves = &multiplies & !&job["shares_weights"];
+    let count = |counter: &Expr, moves: Expr| when(&starts | moves, [counter.load(starts.select(0, counter + 1))]);
     let part = Part { name: "weights", cache, bits: 0..cache.record_bits, loads: &control.loads_weights };
-    filling.keep(module, part, &row, &multiplies)
+    let row = filling.keep(module, part, &index, &multiplies);
+    let Some(narrow) = packing.narrow else {
+        module.clocked([count(&index, moves)]);
+        return row;
+    };
+
+    module.comment("Narrow weights share a row with those of the next steps.");
+    let (bits, steps) = (packing.wide.bits(), packing.wide.bits() / narrow.bits());
+    let step = module.register("step_in_row", index_bits(steps));
+    module.clocked([count(&index, &moves & (!&job["is_narrow"] | step.all())), count(&step, moves)]);
+    let step = carried(module, "step_in_row", step, [stage, stage::OPERANDS - 1]);
+    let chosen = step.choose(&(0..steps).map(|at| row.field(at, row.width() / steps)).collect_vec());
+    let chosen = module.wire("narrow_weights", chosen);
+    let widened =
+        Expr::concat((0..2 * plan.lanes).map(|at| narrow.decode(&chosen.field(at, narrow.bits())).resize(bits)));
+    module.delayed("step_weights", job["is_narrow"].select(widened, row))
 }
 
 fn element(plan: &Plan) -> Arc<Module> {
     let mut module =
         Module::new("pe").described("Adds two products to its sum. `adds` and `opens` come three cycles after them.");
-    let (weight_bits, bits) = (plan.weight_bits, plan.engine.datapath.sum_bits);
+    let (weight_bits, bits) = (plan.weights.wide.bits(), plan.engine.datapath.sum_bits);
     let (operands, weights) = (module.input("operands", 16), module.input("weights", 2 * weight_bits));
     let (adds, opens) = (module.input("adds", 1), module.input("opens", 1));
-    let weight = |weights: &Expr, at: usize| match weights.field(at, weight_bits) {
-        sign if weight_bits == 1 => Expr::concat([Expr::truth(true), !sign]).signed(),
-        weight => weight.signed(),
-    };
+    let weight = |weights: &Expr, at: usize| plan.weights.wide.decode(&weights.field(at, weight_bits));
     let width = 8 + weight_bits;
     let [first, second] = if plan.instantiates_multipliers() {
         let weights = Expr::concat([0, 1].map(|at| weight(&weights, at).resize(8)));
@@ -130,9 +144,10 @@ fn element(plan: &Plan) -> Arc<Module> {
         let (operands, weights) = (module.delayed("held_operands", operands), module.delayed("held_weights", weights));
         [0, 1].map(|at| {
             let operand = operands.field(at, 8).signed().resize(width);
-            let product = match weight_bits {
-                1 => weights.bit(at).select(&operand, -operand.clone()),
-                _ => operand * weight(&weights, at).resize(width),
+            let product = match plan.weights.wide {
+                Alphabet::Signs => weights.bit(at).select(&operand, -operand.clone()),
+                Alphabet::Bits => weights.bit(at).select(operand, 0),
+                Alphabet::Signed(_) => operand * weight(&weights, at).resize(width),
             };
             module.delayed("product", product)
         })

@@ -7,7 +7,7 @@ use nngen_spec::{SignalId, Type};
 
 use super::requantizer::Results;
 use super::sequencer::Control;
-use super::stages::Stages;
+use super::stages::{Stages, exceeds};
 use crate::kernel::{Kernel, Purpose};
 use crate::plan::Plan;
 
@@ -114,9 +114,10 @@ impl Watcher<'_> {
         let mut register = |part: &str, ty: nngen_rtl::Type| module.register(&format!("{}_{part}", layer.name), ty);
         let (best, is_first) = (register("best", score.ty()), register("is_first", 1.into()));
         let [count, index] = ["count", "index"].map(|part| register(part, index_bits(scores).into()));
+        let is_greater = exceeds(module, &format!("{}_excess", layer.name), score, &best);
         module.clocked([
             when(stopped | valid, [count.load(stopped.select(0, &count + 1)), is_first.load(stopped)]),
-            when(valid & (&is_first | score.is_above(&best)), [best.load(score), index.load(&count)]),
+            when(valid & (&is_first | is_greater), [best.load(score), index.load(&count)]),
         ]);
         self.outputs.push((id, index.resize(layer.bits())));
     }

@@ -5,7 +5,7 @@ use nngen_rtl::{Expr, Module};
 use super::caches::{Filling, Part};
 use super::memory::Port;
 use super::sequencer::Control;
-use super::stages::{carried, widened};
+use super::stages::{carried, exceeds, widened};
 use crate::datapath::{Datapath, stage};
 use crate::kernel::FRACTION_BITS;
 use crate::plan::Plan;
@@ -139,11 +139,10 @@ fn divide(module: &mut Module, datapath: &Datapath, dividend: &Expr, mut divisor
 
 /// The low byte of a signed value within its limits, two cycles later. One that `overflows` has only its sign.
 fn clamp(module: &mut Module, name: &str, value: &Expr, limits: [&Expr; 2], overflows: &Expr) -> Expr {
-    let width =
-        limits.iter().map(|limit| limit.width() + usize::from(!limit.ty().is_signed)).fold(value.width(), usize::max);
-    let ([low, high], wide) = (limits.map(|limit| widened(limit, width)), value.resize(width));
-    let is_low = module.delayed(&format!("{name}_is_low"), overflows.select(value.top(), wide.is_below(low)));
-    let is_high = module.delayed(&format!("{name}_is_high"), overflows | wide.is_above(high));
+    let is_low = exceeds(module, &format!("{name}_shortfall"), limits[0], value);
+    let is_high = exceeds(module, &format!("{name}_excess"), value, limits[1]);
+    let is_low = module.delayed(&format!("{name}_is_low"), overflows.select(value.top(), is_low));
+    let is_high = module.delayed(&format!("{name}_is_high"), overflows | is_high);
     let ([low, high], value) = (limits.map(|limit| limit.resize(8).unsigned()), value.resize(8).unsigned());
     let value = module.delayed(&format!("{name}_byte"), value);
     module.delayed(&format!("{name}_clamped"), is_low.select(low, is_high.select(high, value)))

@@ -37,3 +37,11 @@ pub fn carried(module: &mut Module, name: &str, value: Expr, [from, to]: [usize;
 pub fn widened(value: &Expr, width: usize) -> Expr {
     value.resize(width).signed()
 }
+
+/// Whether one number is greater than another, from one carry chain. Yosys would add a test for equality to a `>`.
+pub fn exceeds(module: &mut Module, name: &str, one: &Expr, other: &Expr) -> Expr {
+    let width =
+        [one, other].map(|value| value.width() + usize::from(!value.ty().is_signed)).into_iter().fold(0, usize::max)
+            + 1;
+    !module.wire(name, widened(one, width) + !widened(other, width)).top()
+}

@@ -46,7 +46,7 @@ impl Plan<'_> {
     fn cache_cost(&self) -> Cost {
         let (datapath, family) = (&self.engine.datapath, self.options.part.family());
         let mut parts = vec![
-            (self.weights, 0, 2 * self.lanes * self.weight_bits),
+            (self.weights.cache, 0, self.weights.cache.record_bits),
             (self.parameters, 0, datapath.slopes.bits()),
             (self.parameters, datapath.bias_start(), datapath.biases.bits()),
         ];
@@ -56,7 +56,8 @@ impl Plan<'_> {
         }
         let caches: Cost =
             parts.into_iter().map(|(cache, low, width)| cache.cost(low, width, family, self.price)).sum();
-        caches + Cost::cells(datapath.header.bits() + 50)
+        let unpacking = self.weights.narrow.map_or(0, |_| 7 * self.weights.cache.record_bits / 4);
+        caches + Cost::cells(datapath.header.bits() + unpacking + 50)
     }
 
     fn control_cost(&self) -> Cost {
@@ -72,11 +73,12 @@ impl Plan<'_> {
         let (target, kernels) = (self.options.part.target(), &self.engine.kernels.kernels);
         let own_operands = if self.jobs.iter().any(|job| job.is_depthwise) { 16 } else { 0 };
         let maximum = if kernels.iter().any(|kernel| kernel.sums.is_max) { 20 } else { 0 };
-        let lane = Cost::cells(own_operands + maximum + 9 + self.weight_bits + 2 * self.engine.datapath.sum_bits + 6);
-        let products = match (self.instantiates_multipliers(), target.multipliers > 0 && self.weight_bits > 2) {
+        let lane =
+            Cost::cells(own_operands + maximum + 9 + self.weights.wide.bits() + 2 * self.engine.datapath.sum_bits + 6);
+        let products = match (self.instantiates_multipliers(), target.multipliers > 0 && self.weights.wide.bits() > 2) {
             (true, _) => Cost { multipliers: 1, ..Cost::default() },
             (false, true) => Cost { cells: 48, multipliers: 2, ..Cost::default() },
-            (false, false) => Cost::cells(2 * (24 * self.weight_bits + 8)),
+            (false, false) => Cost::cells(2 * (24 * self.weights.wide.bits() + 8)),
         };
         (lane + products) * self.lanes + Cost::cells(70)
     }
@@ -98,7 +100,7 @@ impl Plan<'_> {
         let timing = Timing::unclocked(part.family(), 0);
         let adder = timing.adder(datapath.divisor_bits().max(datapath.sum_bits).max(SHORTEST_PATH_BITS) - 3);
         let is_in_luts = !self.instantiates_multipliers() && part.target().multipliers < 2 * self.lanes;
-        let product = timing.adder(8 + self.weight_bits) + timing.lut() * (self.weight_bits as u32 / 2);
+        let product = timing.adder(8 + self.weights.wide.bits()) + timing.lut() * (self.weights.wide.bits() as u32 / 2);
         timing.mhz(if is_in_luts { adder.max(product) } else { adder }, part)
     }
 

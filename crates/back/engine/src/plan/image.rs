@@ -19,26 +19,17 @@ impl Plan<'_> {
                 let parameters =
                     |lane: usize| lines.get(lane).map_or(Bits::ZERO, |line| datapath.parameters(kernel, line));
                 self.parameters.write(&mut image, (0..self.lanes).map(parameters));
+                let (alphabet, cache) = (self.weights.alphabet(job), self.weights.cache_of(job));
+                let below =
+                    |higher: Bits, weight: Option<i8>| higher << alphabet.bits() | alphabet.encode(weight.unwrap_or(0));
                 let row = |row: usize| {
                     let weights =
                         group.filters.clone().flat_map(|filter| job.weights(&kernel.sums, group, filter, row));
-                    weights
-                        .rev()
-                        .fold(Bits::ZERO, |higher, weight| higher << self.weight_bits | self.weight_code(weight))
+                    weights.rev().fold(Bits::ZERO, below)
                 };
-                self.weights.write(&mut image, (0..job.rows()).map(row));
+                cache.write(&mut image, (0..job.rows()).map(row));
             }
         }
         image
-    }
-
-    /// Two's complement, except that a single bit is low for -1 and high for +1.
-    fn weight_code(&self, weight: Option<i8>) -> u8 {
-        let weight = weight.unwrap_or(0);
-        if self.weight_bits == 1 {
-            u8::from(weight > 0)
-        } else {
-            weight.cast_unsigned() & (u8::MAX >> (8 - self.weight_bits))
-        }
     }
 }

@@ -10,13 +10,17 @@ use itertools::{Itertools, iproduct};
 use nngen_spec::{Axis, Tap};
 
 use super::layout::Layout;
+use crate::alphabet::Alphabet;
 use crate::kernel::Sums;
 
 /// Groups of one kernel that take the same steps, each from a later address.
 #[derive(Clone, Debug)]
 pub struct Job {
     pub kernel: usize,
+    pub windows: usize,
     pub is_depthwise: bool,
+    /// Those that hold its weights.
+    pub alphabets: Vec<Alphabet>,
     /// Those of the first window of the first group.
     pub steps: Vec<Step>,
     pub groups: Vec<Group>,
@@ -49,6 +53,9 @@ impl Job {
     pub fn of(kernel: usize, sums: &Sums, layout: &Layout, lanes: usize) -> Vec<Self> {
         let map = Map::new(sums, layout);
         let mut jobs: Vec<Self> = Vec::new();
+        let holds_all = |alphabet: &Alphabet| sums.weights.iter().flatten().all(|&weight| alphabet.holds(weight));
+        let alphabets = Alphabet::ALL.into_iter().filter(holds_all).collect_vec();
+        let is_even = sums.weights.iter().all(|row| row.iter().all_equal());
         for first in (0..sums.filters()).step_by(lanes) {
             let filters = first..sums.filters().min(first + lanes);
             let is_depthwise = map.suits_lanes(&filters, lanes);
@@ -62,10 +69,22 @@ impl Job {
                 }
                 None => {
                     let stride = |at: usize| map.strides[at] * sums.axes[at].stride as i64;
-                    let is_even = sums.weights.iter().all(|row| row.iter().all_equal());
-                    let shares_weights = is_even && (is_depthwise || sums.groups == 1);
+                    // A filter that shares its steps with those of other channels has zeros in theirs.
+                    let has_zeros = !is_depthwise && sums.groups > 1;
+                    let alphabets =
+                        alphabets.iter().copied().filter(|alphabet| !has_zeros || alphabet.holds(0)).collect();
+                    let (windows, shares_weights) = (sums.windows(), is_even && !has_zeros);
                     let (groups, strides) = (vec![group], [stride(0), stride(1), 0]);
-                    jobs.push(Self { kernel, is_depthwise, steps, groups, strides, shares_weights });
+                    jobs.push(Self {
+                        kernel,
+                        windows,
+                        is_depthwise,
+                        alphabets,
+                        steps,
+                        groups,
+                        strides,
+                        shares_weights,
+                    });
                 }
             }
         }

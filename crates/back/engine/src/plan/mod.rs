@@ -6,6 +6,7 @@ mod cost;
 mod image;
 mod job;
 mod layout;
+mod packing;
 mod program;
 mod records;
 mod shape;
@@ -19,6 +20,7 @@ use nngen_target::{Price, Vendor};
 pub use cache::Cache;
 pub use job::Job;
 use layout::Layout;
+use packing::Packing;
 pub use program::Action;
 use program::{Needs, Routine};
 
@@ -45,11 +47,10 @@ pub struct Plan<'a> {
     pub(crate) layout: Layout,
     pub(crate) jobs: Arc<[Job]>,
     pub(crate) routines: Arc<[Routine]>,
-    pub(crate) weight_bits: usize,
     pub(crate) header: Cache,
     pub(crate) tables: Cache,
     pub(crate) parameters: Cache,
-    pub(crate) weights: Cache,
+    pub(crate) weights: Packing,
 }
 
 impl<'a> Plan<'a> {
@@ -57,18 +58,8 @@ impl<'a> Plan<'a> {
         let (layout, datapath, word_bits) = (Layout::new(&engine.kernels, lanes), &engine.datapath, 8 * lanes);
         let kernels = engine.kernels.kernels.iter().enumerate();
         let jobs: Arc<[Job]> = kernels.flat_map(|(at, kernel)| Job::of(at, &kernel.sums, &layout, lanes)).collect();
-        let kernel = |job: &Job| &engine.kernels.kernels[job.kernel];
-        // A filter that shares its steps with other groups' has zeros in theirs.
-        let has_zeros = jobs.iter().any(|job| !job.is_depthwise && kernel(job).sums.groups > 1);
-        let weight_bits = engine.weight_bits.max(if has_zeros { 2 } else { 1 });
-
-        // One window can load its weights piece by piece, so it asks for no more than the shallowest RAM has.
-        let mut weights = Cache::new(0, 2 * lanes * weight_bits, word_bits);
         let shallowest = options.part.family().block_ram.shapes.iter().map(|shape| shape.0).min().unwrap_or(1);
-        let piece = shallowest * weights.records_a_word();
-        let rows = |job: &Job| if kernel(job).sums.windows() > 1 { job.rows() } else { job.rows().min(piece) };
-        weights.records = jobs.iter().map(rows).fold(1, usize::max).next_multiple_of(weights.records_a_word());
-
+        let weights = Packing::new(&jobs, lanes, shallowest);
         // An entry fills a word, since a narrower one would take as wide a memory and a multiplexer besides.
         let entry_bits = datapath.entries.as_ref().map_or(0, |format| format.bits()).max(word_bits);
         let mut plan = Self {
@@ -80,7 +71,6 @@ impl<'a> Plan<'a> {
             layout,
             jobs,
             routines: Arc::default(),
-            weight_bits,
             header: Cache::new(1, datapath.header.bits(), word_bits),
             tables: Cache::new(256, entry_bits, word_bits),
             parameters: Cache::new(lanes, datapath.parameter_bits(), word_bits),
@@ -95,21 +85,21 @@ impl<'a> Plan<'a> {
     }
 
     fn routine(&self, job: &Job) -> Routine {
-        let (kernel, piece) = (self.kernel(job), self.weights.records);
-        let load = |first: usize| piece.min(job.rows() - first);
+        let (kernel, cache) = (self.kernel(job), self.weights.cache_of(job));
+        let load = |first: usize| cache.records.min(job.rows() - first);
         let mut loads =
-            (0..job.rows()).step_by(piece).map(load).map(|rows| (rows, self.weights.words(rows))).collect_vec();
+            (0..job.rows()).step_by(cache.records).map(load).map(|rows| (rows, cache.words(rows))).collect_vec();
         if job.shares_weights {
             loads[0].0 = job.steps.len();
         }
         let taken = [kernel.target.map(|_| self.write_delay()), kernel.operand().map(|_| self.operand_delay())];
         let needs = Needs {
-            windows: kernel.sums.windows(),
             lanes: self.lanes,
             header_words: self.header.words(1),
             table_words: self.table_words(job),
             parameter_words: self.parameters.words(self.lanes),
             loads: &loads,
+            pause: (stage::WORD + self.weights.latency()).saturating_sub(stage::OPERANDS),
             taken: &taken.into_iter().flatten().collect_vec(),
             drain: self.write_delay(),
         };
@@ -137,7 +127,7 @@ impl<'a> Plan<'a> {
 
     /// A job's part of the image.
     fn image_bytes_of(&self, job: &Job) -> usize {
-        let group = self.parameters.words(self.lanes) + self.weights.words(job.rows());
+        let group = self.parameters.words(self.lanes) + self.weights.cache_of(job).words(job.rows());
         (self.header.words(1) + self.table_words(job) + job.groups.len() * group) * self.lanes
     }
 

@@ -41,13 +41,14 @@ pub struct Instruction {
 /// The words that a job loads, and when the pipeline takes the memory.
 #[derive(Clone, Copy)]
 pub struct Needs<'a> {
-    pub windows: usize,
     pub lanes: usize,
     pub header_words: usize,
     pub table_words: usize,
     pub parameter_words: usize,
     /// The steps whose weights are loaded at once, and the words that they take.
     pub loads: &'a [(usize, usize)],
+    /// The cycles between a load and the first step that may use it.
+    pub pause: usize,
     /// The cycles from a window's last to those in which the pipeline takes the memory.
     pub taken: &'a [usize],
     /// The cycles from a window's last until its results have all left.
@@ -133,16 +134,17 @@ impl Routine {
                 // The last steps are still to read the cache.
                 window.push(Action::Idle.times(3));
             }
-            if at == 0 { &mut per_group } else { &mut window }.push(Action::Weights.times(words));
+            if at == 0 { &mut per_group } else { &mut window }
+                .extend([Action::Weights.times(words), Action::Idle.times(needs.pause)]);
             window.extend(steps.by_ref().take(count));
         }
-        if needs.windows > 1 {
+        if job.windows > 1 {
             per_group.push(Action::Idle.times(SETTLING.saturating_sub(needs.loads[0].1)));
             window = spaced(window, needs);
         }
         let last = window.pop().expect("a window has a step");
         let mut window = window.into_iter().coalesce(|one, next| joined(one, next, step_stride)).collect_vec();
-        if needs.windows > 1 {
+        if job.windows > 1 {
             window.last_mut().expect("a window takes several cycles").loops_window = true;
         }
         window.push(Instruction { ends_window: true, ..last });
@@ -150,7 +152,7 @@ impl Routine {
             [Instruction { loops_group: true, ..Action::Idle.times(needs.drain) }, Action::NextGroup.times(1)];
 
         let cycles = |part: &[Instruction]| part.iter().map(|instruction| instruction.cycles).sum::<usize>();
-        let group = cycles(&per_group) + needs.windows * cycles(&window) + cycles(&closing);
+        let group = cycles(&per_group) + job.windows * cycles(&window) + cycles(&closing);
         let cycles = cycles(&opening) + job.groups.len() * group + 1;
         let parts = [&opening[..], &per_group, &window, &closing, &[Action::NextJob.times(1)]];
         let parts = parts.map(|part| part.iter().copied().filter(|instruction| instruction.cycles > 0).collect_vec());

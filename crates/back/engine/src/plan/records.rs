@@ -105,6 +105,7 @@ impl Plan<'_> {
             ("is_depthwise", job.is_depthwise),
             ("is_max", kernel.sums.is_max),
             ("shares_weights", job.shares_weights),
+            ("is_narrow", self.weights.alphabet(job) != self.weights.wide),
             ("has_tables", kernel.lookup.is_some()),
             ("has_operand", kernel.operand().is_some()),
             ("has_target", kernel.target.is_some()),

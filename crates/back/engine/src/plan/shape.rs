@@ -28,8 +28,8 @@ impl Plan<'_> {
                 facts.push((format!("the filters of layer {}", at + 1), kernel.format("x").to_string()));
             }
         }
-        let widths =
-            [("a weight", self.weight_bits), ("a sum", datapath.sum_bits), ("a quotient", datapath.quotient_bits)];
+        facts.push(("a weight".to_owned(), self.weights.to_string()));
+        let widths = [("a sum", datapath.sum_bits), ("a quotient", datapath.quotient_bits)];
         facts.extend(widths.map(|(what, bits)| (format!("the bits of {what}"), bits.to_string())));
         let entries = datapath.entries.as_ref().map_or("none".to_owned(), |format| format.describe());
         facts.extend([

@@ -9,13 +9,15 @@ pub struct Maker {
     numbers: Rng,
     network: Network,
     most_weight: i32,
+    /// What a weight of one bit is if it is not 1.
+    least_bit: i32,
 }
 
 pub fn model(seed: u64, training: u64) -> Spec {
     let (mut shapes, numbers) = (Rng::with_seed(seed), Rng::with_seed(seed ^ training << 32));
     let most_weight = [127, 127, 127, 7, 1][shapes.usize(..5)];
     let network = Network { name: format!("model_{seed}"), ..Network::default() };
-    let mut maker = Maker { shapes, numbers, network, most_weight };
+    let mut maker = Maker { shapes, numbers, network, most_weight, least_bit: if seed % 3 == 1 { 0 } else { -1 } };
     let ty = maker.ty();
     let shape = [maker.shapes.usize(1..=6), maker.shapes.usize(1..=5), [1, 1, 2, 3, 8][maker.shapes.usize(..5)]];
     let mut last = maker.network.push(Signal::shaped_input("x", ty, &shape));
@@ -65,11 +67,12 @@ impl Maker {
 
     /// Weights and biases, and the size of their sums. Some filters are dead.
     fn filters(&mut self, count: usize, taps: usize, input: Type) -> (Vec<Vec<Number>>, Vec<Number>, f64) {
-        let (most, rng) = (self.most_weight, &mut self.numbers);
+        let most = if self.shapes.u8(..3) > 0 { self.most_weight } else { [127, 7, 1][self.shapes.usize(..3)] };
+        let (rng, least_bit) = (&mut self.numbers, self.least_bit);
         let size = (taps as f64).sqrt() * f64::from(most << input.bits()) / 4.0;
         let row = |_| {
             let is_dead = most > 1 && rng.u8(..8) == 0;
-            let weight = |_| if most == 1 { 2 * rng.i32(0..2) - 1 } else { rng.i32(-most..=most) };
+            let weight = |_| if most == 1 { [least_bit, 1][rng.usize(..2)] } else { rng.i32(-most..=most) };
             (0..taps).map(weight).map(|weight| Number::from(if is_dead { 0 } else { weight })).collect()
         };
         let weights = (0..count).map(row).collect();
