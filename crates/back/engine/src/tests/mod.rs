@@ -89,7 +89,15 @@ fn dense(inputs: usize, rows: usize, finish: &str) -> Spec {
 
 #[test]
 fn a_long_row_is_loaded_in_pieces() {
-    check_all(1..3, |_| dense(1101, 3, "scale = 0.0005, output = 'i8'"));
+    assert_eq!(check_all(1..3, |_| dense(1101, 3, "scale = 0.0005, output = 'i8'")), []);
+}
+
+#[test]
+fn only_a_past_that_is_read_needs_the_same_initial_value() {
+    let text = "outputs = ['y']
+        inputs.x = { type = 'i8[3]', initial = [0, -128, -128] }
+        neurons.y = { kind = 'dense', inputs = ['prev(x[1..3])', 'x'], weights = [3, -2, 1, 5, 7] }";
+    assert_eq!(check_all(0..4, |_| nngen_spec::parse(text, "net.toml").unwrap()), []);
 }
 
 #[test]
