@@ -17,7 +17,7 @@ from harness import chart
 from harness.bench import BUILD, ROOT, SUITES, Bench, Failure, all_workloads
 from harness.cache import version
 from measure import MeasureError
-from sections import cells, compile_time, convolution, families, fronts, one_cycle, pipelined, reference, scale
+from sections import cells, compile_time, convolution, families, fronts, one_cycle, pipelined, reference, scale, tiny
 
 SECTIONS = {
     "cells": cells.run,
@@ -27,6 +27,7 @@ SECTIONS = {
     "scale": scale.run,
     "fronts": fronts.run,
     "convolution": convolution.run,
+    "tiny": tiny.run,
     "families": families.run,
     "one-cycle": one_cycle.run,
 }
@@ -35,7 +36,7 @@ SECTIONS = {
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     names = [*SUITES, *(path.stem for path in all_workloads())]
-    names += [*compile_time.NAMES, *scale.NAMES, *fronts.NAMES, *convolution.NAMES]
+    names += [*compile_time.NAMES, *scale.NAMES, *fronts.NAMES, *convolution.NAMES, *tiny.NAMES]
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; all by default")
     parser.add_argument("--only", nargs="+", default=[], choices=names, metavar="NAME", help=", ".join(names))
     parser.add_argument("--nngen", type=Path, default=ROOT / "target/release/nngen", help="the binary to measure")
