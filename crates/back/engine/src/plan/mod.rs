@@ -1,5 +1,7 @@
 //! An engine with a given number of lanes: its memory, its program and its time, all known before it is built.
 
+#![allow(clippy::result_large_err, reason = "`coalesce` gives back two items that stay apart as an error")]
+
 mod cache;
 mod choices;
 mod cost;
