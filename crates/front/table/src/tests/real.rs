@@ -120,8 +120,11 @@ fn answers_are_scored_where_they_are_given() {
     assert_eq!((deviation.values, deviation.mean_error, deviation.rms_error), (2, 3.5, 12.5f64.sqrt()));
 }
 
-/// A workbook with these sheets. A cell is its place and its content, which is text unless it is a number.
-fn workbook(sheets: &[(&str, &[&[(&str, &str)]])]) -> Vec<u8> {
+/// A place and its content, which is text unless it is a number.
+type Cell<'a> = (&'a str, &'a str);
+
+/// A workbook with these sheets, each a name and its rows.
+fn workbook(sheets: &[(&str, &[&[Cell]])]) -> Vec<u8> {
     const KINDS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |name: &str, text: String| {

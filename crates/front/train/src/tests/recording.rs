@@ -50,7 +50,7 @@ fn a_window_sees_what_no_one_sample_shows() {
         let mut rng = fastrand::Rng::with_seed(seed);
         let levels = (0..600).map(|_| rng.i8(-2..3)).collect_vec();
         let answer = |row: usize| {
-            if row < 2 || row % 50 == 0 {
+            if row < 2 || row.is_multiple_of(50) {
                 ""
             } else if levels[row] > levels[row - 2] {
                 "up"
