@@ -7,7 +7,7 @@ use nngen_spec::{Decode, Int, Network, Number, Ref, Signal, SignalId, Source, Sp
 
 use crate::learn::{Learner, Network as Sparse, OneTree, Votes};
 use crate::lesson::Lesson;
-use crate::model::{Answers, Model};
+use crate::model::{Addend, Answers, Head, Hidden, Model, Scores, Sum};
 use crate::*;
 
 const QUICK: Options = Options { cells: 120, effort: 0.05, seed: 1 };
@@ -101,6 +101,16 @@ fn each_family_learns_and_its_spec_gives_its_models_answers() {
             assert_eq!(nngen_spec::parse(&spec.to_toml(), "made_up.toml").unwrap().outputs.len(), 1);
         }
     }
+}
+
+#[test]
+fn a_hidden_neuron_that_lost_all_its_weights_is_a_constant() {
+    let problem = table(20, 1, quantity);
+    let addends = [(0, 0), (5, -1)].map(|(feature, shift)| Addend { feature, shift, is_negative: false }).into();
+    let head = Head::Scores(Scores { sums: vec![Sum { addends, bias: 0 }], rules: Vec::new(), unit: 1.0 });
+    let model = Model { hidden: vec![Hidden { addends: Vec::new(), bias: 9, bits: 3 }], head };
+    let spec = model.to_spec(&problem, (0.0, 1.0)).unwrap();
+    assert_eq!(shown(&spec, &problem.columns), problem.columns[0].iter().map(|&x| (x + 3) as f64).collect_vec());
 }
 
 #[test]

@@ -81,13 +81,17 @@ impl<'a> Writer<'a> {
         Neuron::Score(Score { terms, finish: Finish { output, clamp, ..Finish::identity(1) } })
     }
 
-    /// The neuron that gives a sum as it is. Without addends, it is a constant.
+    /// The neuron that gives a sum as it is.
     pub fn sum(addends: Vec<(Ref, Number)>, bias: Number) -> Neuron {
+        Self::finished_sum(addends, bias, Finish::identity(1))
+    }
+
+    /// Without addends it is a constant, which a `dense` cannot be.
+    pub fn finished_sum(addends: Vec<(Ref, Number)>, bias: Number, finish: Finish) -> Neuron {
         if addends.is_empty() {
-            let terms = vec![Term { weight: bias, bits: Vec::new() }];
-            return Neuron::Score(Score { terms, finish: Finish::identity(1) });
+            return Neuron::Score(Score { terms: vec![Term { weight: bias, bits: Vec::new() }], finish });
         }
-        Neuron::Dense(Dense { sums: sums(addends, bias), finish: Finish::identity(1) })
+        Neuron::Dense(Dense { sums: sums(addends, bias), finish })
     }
 }
 

@@ -31,9 +31,9 @@ impl Model {
         for (hidden, is_needed) in izip!(&self.hidden, is_needed) {
             let element = is_needed.then(|| {
                 count += 1;
-                let sums = sums(neurons.addends(&hidden.addends), hidden.bias.into());
                 let finish = Finish { output: Some(Type::Unsigned(hidden.bits)), ..Finish::identity(1) };
-                neurons.writer.neuron(&format!("hidden{count}"), Neuron::Dense(Dense { sums, finish }))
+                let neuron = Writer::finished_sum(neurons.addends(&hidden.addends), hidden.bias.into(), finish);
+                neurons.writer.neuron(&format!("hidden{count}"), neuron)
             });
             neurons.features.push(element);
         }
