@@ -1,6 +1,7 @@
 //! Adds comparisons, trees and sums to a network as neurons.
 
-use itertools::Itertools;
+use std::collections::BTreeMap;
+
 use nngen_spec::{
     Dense, Finish, Fires, Int, Names, Network, Neuron, Number, Ref, Score, Signal, Sums, Term, Tlu, Type,
 };
@@ -97,9 +98,9 @@ impl<'a> Writer<'a> {
 
 /// One row, which reads each input once.
 pub fn sums(addends: Vec<(Ref, Number)>, bias: Number) -> Sums {
-    let sorted = addends.into_iter().sorted_by_key(|(input, _)| *input);
-    let merged = sorted.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
-    let (inputs, weights) = merged.unzip();
+    let mut merged: BTreeMap<Ref, Number> = BTreeMap::new();
+    addends.into_iter().for_each(|(input, weight)| *merged.entry(input).or_default() += weight);
+    let (inputs, weights) = merged.into_iter().unzip();
     Sums { inputs, weights: vec![weights], bias: vec![bias] }
 }
 

@@ -64,8 +64,9 @@ impl Catalogue<'_> {
 pub fn merits<M: Fn(&Groups, &Groups) -> f32>(histogram: &Histogram, merit: &M) -> [f32; BINS] {
     let mut below = *histogram;
     for bin in 1..BINS {
-        for group in 0..8 {
-            below[bin][group] += below[bin - 1][group];
+        let before = below[bin - 1];
+        for (sum, earlier) in izip!(&mut below[bin], before) {
+            *sum += earlier;
         }
     }
     let mut merits = [0.0; BINS];

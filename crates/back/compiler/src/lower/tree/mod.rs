@@ -30,6 +30,9 @@ const MOST_LUTS: usize = 1000;
 /// The widest word whose comparisons are taken apart.
 const MOST_BITS: usize = 64;
 
+/// A tree whose value is read, and the layout of that value.
+type Root = (NodeId, Layout);
+
 /// The tests of a layer's trees, on the inputs of a draft.
 struct Tests {
     draft: Logic,
@@ -58,7 +61,7 @@ impl Lowering<'_> {
         let (draft, drafted) = (Logic::new(self.logic.timing), [(Lit::ZERO.net(), Lit::ZERO)].into_iter().collect());
         let mut tests = Tests { draft, inputs: Vec::new(), all: Vec::new(), known: FxHashMap::default(), drafted };
         // Trees of one shape, such as the bits of a class, are built as one. Each root has some of its bits.
-        let mut groups: Vec<(Tree<usize>, Vec<(NodeId, Layout)>)> = Vec::new();
+        let mut groups: Vec<(Tree<usize>, Vec<Root>)> = Vec::new();
         for &id in roots {
             let spanning = || Layout::spanning(self.graph[id].low.clone(), &self.graph[id].high);
             let layout = self.usage.port(id).map_or_else(spanning, port_layout);
