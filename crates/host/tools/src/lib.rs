@@ -21,9 +21,9 @@ pub use verilator::{Simulator, Speed};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{} is not on the PATH; install it with {}, or set {} to its path", .0.program, .0.package, .0.variable)]
-    Missing(Tool),
+    Missing(Box<Tool>),
     #[error("{} is `{value}`, which is not a program; set it to the path of {}, or unset it", .tool.variable, .tool.program)]
-    WrongPath { tool: Tool, value: String },
+    WrongPath { tool: Box<Tool>, value: String },
     #[error("{program} failed ({status}):\n{}", tail(.log))]
     Failed { program: String, status: std::process::ExitStatus, log: String },
     #[error("{program} was stopped after {} s", .limit.as_secs())]

@@ -92,8 +92,8 @@ impl Tool {
     pub fn find(self) -> Result<PathBuf, Error> {
         match std::env::var_os(self.variable).filter(|value| !value.is_empty()) {
             Some(value) => locate(value.as_ref())
-                .ok_or_else(|| Error::WrongPath { tool: self, value: value.to_string_lossy().into_owned() }),
-            None => self.search().map(|(_, path)| path).ok_or(Error::Missing(self)),
+                .ok_or_else(|| Error::WrongPath { tool: self.into(), value: value.to_string_lossy().into_owned() }),
+            None => self.search().map(|(_, path)| path).ok_or_else(|| Error::Missing(self.into())),
         }
     }
 

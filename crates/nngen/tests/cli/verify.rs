@@ -68,7 +68,8 @@ fn a_late_valid_and_a_missing_reset_are_caught() {
 
 #[test]
 fn a_file_with_other_ports_is_named() {
-    let message = parity_with("out_valid <= 0;").fails(&["verify", "net.toml", "--verilog", "hand.v", "--combinational"]);
+    let message =
+        parity_with("out_valid <= 0;").fails(&["verify", "net.toml", "--verilog", "hand.v", "--combinational"]);
     assert!(message.contains("cannot simulate hand.v") && message.contains("clk"), "{message}");
 }
 
