@@ -14,11 +14,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     // A file that never exists, so that the inner Cargo is always asked whether the command is fresh.
     println!("cargo::rerun-if-changed=always");
     let (out, target, profile) = (PathBuf::from(var("OUT_DIR")?), var("TARGET")?, var("PROFILE")?);
+    let other_target = (target != var("HOST")?).then_some(target);
     let mut cargo = Command::new(var("CARGO")?);
     // The outer Cargo holds the lock on the usual target folder.
-    cargo
-        .args(["build", "--locked", "--package", "nngen", "--target", &target, "--target-dir"])
-        .arg(out.join("target"));
+    cargo.args(["build", "--locked", "--package", "nngen", "--target-dir"]).arg(out.join("target"));
+    cargo.args(other_target.iter().flat_map(|target| ["--target", target]));
     if !cargo.args((profile == "release").then_some("--release")).status()?.success() {
         return Err("the nngen command did not build".into());
     }
@@ -26,6 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // Installers put what is in this folder of a wheel on the PATH.
     let scripts = out.join(concat!("nngen-", env!("CARGO_PKG_VERSION"), ".data")).join("scripts");
     std::fs::create_dir_all(&scripts)?;
-    std::fs::copy(out.join("target").join(target).join(profile).join(command), scripts.join(command))?;
+    let built = out.join("target").join(other_target.unwrap_or_default()).join(profile);
+    std::fs::copy(built.join(command), scripts.join(command))?;
     Ok(())
 }

@@ -26,15 +26,32 @@ use std::path::{Path, PathBuf};
 
 pub use nngen_design::{Bus, Design, Effort, Interface, Language, Manifest, Options, Part, Port, Ports, Style, Timing};
 pub use nngen_driver::{Budget, Error, compile, fit, with_progress};
+pub use nngen_firmware::Error as HeaderError;
 pub use nngen_reference as reference;
 pub use nngen_spec::{self as spec, Spec};
 pub use nngen_tools::Error as ToolError;
 pub use nngen_verify as verify;
 
 /// Writes `NAME.v` (or `NAME.vhd`) and `NAME.json` into a folder, with any models of primitives, all or none, and gives
-/// those two paths. None may be one of
-/// `inputs`.
+/// those two paths. None may be one of `inputs`.
 pub fn write(design: &Design, folder: &Path, inputs: &[&Path]) -> Result<[PathBuf; 2], ToolError> {
+    write_with(design, &[], folder, inputs)
+}
+
+/// The text of `NAME.h`: the network in C, and a driver if the design is behind a bus.
+pub fn header(spec: &Spec, manifest: &Manifest) -> Result<String, HeaderError> {
+    let name = &manifest.ports.module;
+    let driver = manifest.bus.map(|map| nngen_bus::driver(manifest, map, &nngen_firmware::prefix(name)));
+    nngen_firmware::header(spec, name, &driver.unwrap_or_default())
+}
+
+/// As [`write()`], with more files, each a path and its text.
+pub fn write_with(
+    design: &Design,
+    others: &[(PathBuf, String)],
+    folder: &Path,
+    inputs: &[&Path],
+) -> Result<[PathBuf; 2], ToolError> {
     let [source, json] = [design.manifest.options.language.extension(), "json"]
         .map(|extension| folder.join(format!("{}.{extension}", design.manifest.ports.module)));
     let mut outputs = nngen_tools::Outputs::protecting(inputs);
@@ -47,6 +64,7 @@ pub fn write(design: &Design, folder: &Path, inputs: &[&Path]) -> Result<[PathBu
         outputs.add(&json.with_extension("weights"), &design.image)?;
     }
     outputs.add(&json, design.manifest.to_json())?;
+    others.iter().try_for_each(|(path, text)| outputs.add(path, text))?;
     outputs.commit()?;
     Ok([source, json])
 }

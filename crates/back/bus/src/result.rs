@@ -3,10 +3,10 @@
 use nngen_blocks::{Counter, PulseDelay};
 use nngen_rtl::{Expr, Module, when};
 
-use crate::Wrapper;
+use crate::layout::Layout;
 
-pub fn module(wrapper: Wrapper, latency: u32) -> Module {
-    let Wrapper { map, ports, interface, skips_results } = wrapper;
+pub fn module(layout: Layout, latency: u32) -> Module {
+    let Layout { map, ports, interface, skips_results } = layout;
     let mut module = Module::new("result").described("Awaits a result, and gives it word by word, the lowest first.");
     module.clock();
     let (reset, written) = (module.reset(), module.input("written", 1));

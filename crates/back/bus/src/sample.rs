@@ -4,7 +4,7 @@ use nngen_blocks::Counter;
 use nngen_design::Interface;
 use nngen_rtl::{Expr, Module, index_bits, when};
 
-use crate::Wrapper;
+use crate::layout::Layout;
 
 /// What the core is given.
 struct Feed {
@@ -14,24 +14,16 @@ struct Feed {
     is_feeding: Expr,
 }
 
-pub fn held_bits(wrapper: Wrapper) -> usize {
-    let Wrapper { map, ports, .. } = wrapper;
-    match wrapper.interface {
-        Interface::Serial => map.bus.word_bits() + ports.serial_bits() - map.step_bits(ports),
-        Interface::Parallel | Interface::Axis => ports.input_bits(),
-    }
-}
-
-pub fn module(wrapper: Wrapper) -> Module {
+pub fn module(layout: Layout) -> Module {
     let mut module =
         Module::new("sample").described("Takes a sample word by word, the lowest first, and feeds the core.");
     module.clock();
     module.reset();
-    let (write, word) = (module.input("write", 1), module.input("word", wrapper.map.bus.word_bits()));
-    let count = Counter(wrapper.map.input_words).build(&mut module, "words_written", &write);
-    let feed = match wrapper.interface {
-        Interface::Serial => cut(&mut module, wrapper, &write, &word, &count.is_last),
-        Interface::Parallel | Interface::Axis => gather(&mut module, wrapper, &write, &word, &count.is_last),
+    let (write, word) = (module.input("write", 1), module.input("word", layout.map.bus.word_bits()));
+    let count = Counter(layout.map.input_words).build(&mut module, "words_written", &write);
+    let feed = match layout.interface {
+        Interface::Serial => cut(&mut module, layout, &write, &word, &count.is_last),
+        Interface::Parallel | Interface::Axis => gather(&mut module, layout, &write, &word, &count.is_last),
     };
     module.output("written", write & count.is_last);
     module.output("is_partial", count.value.any());
@@ -42,8 +34,8 @@ pub fn module(wrapper: Wrapper) -> Module {
 }
 
 /// Holds the whole sample, for a parallel core.
-fn gather(module: &mut Module, wrapper: Wrapper, write: &Expr, word: &Expr, is_last: &Expr) -> Feed {
-    let (reset, early_bits) = (module.reset(), (wrapper.map.input_words - 1) * word.width());
+fn gather(module: &mut Module, layout: Layout, write: &Expr, word: &Expr, is_last: &Expr) -> Feed {
+    let (reset, early_bits) = (module.reset(), (layout.map.input_words - 1) * word.width());
     let mut parts = Vec::new();
     if early_bits > 0 {
         let early = module.register("early_words", early_bits);
@@ -51,7 +43,7 @@ fn gather(module: &mut Module, wrapper: Wrapper, write: &Expr, word: &Expr, is_l
         parts.push(early);
     }
     // No word passes through the last one's place, so its padding needs no flip-flops.
-    let last = module.register("last_word", (wrapper.ports.input_bits() - early_bits).max(1));
+    let last = module.register("last_word", (layout.ports.input_bits() - early_bits).max(1));
     module.clocked([when(&reset | write, [last.load(reset.select(0, word.resize(last.width())))])]);
     parts.push(last);
     let valid = module.delayed("is_whole", !reset & write & is_last);
@@ -59,8 +51,8 @@ fn gather(module: &mut Module, wrapper: Wrapper, write: &Expr, word: &Expr, is_l
 }
 
 /// Holds one word, and shifts it out in steps that make up the elements of a serial core.
-fn cut(module: &mut Module, wrapper: Wrapper, write: &Expr, word: &Expr, is_last: &Expr) -> Feed {
-    let Wrapper { map, ports, interface, .. } = wrapper;
+fn cut(module: &mut Module, layout: Layout, write: &Expr, word: &Expr, is_last: &Expr) -> Feed {
+    let Layout { map, ports, interface, .. } = layout;
     let (reset, step_bits) = (module.reset(), map.step_bits(ports));
     let [steps, last_steps] = [0, map.input_words - 1].map(|word| map.feed_cycles(ports, interface, word));
 

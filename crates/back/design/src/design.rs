@@ -48,6 +48,9 @@ impl Design {
             layers,
             probes,
             image,
+            window: 1,
+            stride: 1,
+            host: serde_json::Value::Null,
             cells_by_signal,
         };
         Self {

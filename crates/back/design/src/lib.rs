@@ -18,7 +18,7 @@ pub use bus::{Bus, BusPort};
 pub use design::Design;
 pub use frame::{Boundary, Frame};
 pub use handshake::{Handshake, Intake, Pace};
-pub use identity::identity;
+pub use identity::{canonical_text, identity, identity_of_shape};
 pub use image::{Image, Shape};
 pub use manifest::{LayerUse, Manifest, Probe};
 pub use nngen_rtl::Language;

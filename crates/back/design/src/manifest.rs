@@ -37,9 +37,21 @@ pub struct Manifest {
     /// If the design has a load port.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<Image>,
+    /// The sample after reset that gives the first result, and the samples from each result to the next.
+    #[serde(default = "one")]
+    pub window: usize,
+    #[serde(default = "one")]
+    pub stride: usize,
+    /// What is left to the host: turning measurements into inputs, and outputs into names and quantities.
+    #[serde(default)]
+    pub host: serde_json::Value,
     /// The share of `estimated_cells` that each signal of the spec takes, where that is known.
     #[serde(skip)]
     pub cells_by_signal: Vec<(String, usize)>,
+}
+
+fn one() -> usize {
+    1
 }
 
 /// What one layer takes.

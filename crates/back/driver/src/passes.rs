@@ -1,6 +1,5 @@
 //! The passes, in order.
 
-use nngen_bus::Wrapper;
 use nngen_certificate::Certificate;
 use nngen_design::{Boundary, Design, Options, Ports, Timing};
 use nngen_layers::Network;
@@ -24,7 +23,7 @@ pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Re
         return Err(Error::NeedsClock);
     }
     let has_load_port = matches!(architecture, Architecture::Engine(plan) if plan.has_load_port());
-    let ports = Ports::with_load_port(spec, options, has_load_port);
+    let ports = Ports::with_load_port(spec, options, has_load_port || options.reloadable);
     let block = match architecture {
         Architecture::Unrolled(network) => {
             // Layers to scalar operations, and those to packed cells or to readable wires.
@@ -36,10 +35,16 @@ pub fn design(spec: &Spec, architecture: &Architecture, options: &Options) -> Re
         Architecture::Engine(plan) => plan.build(&ports),
     };
     let block = window::only_whole_windows(block, spec.window, options.interface);
-    let Some(bus) = options.bus else { return Ok(Design::new(block, ports, options)) };
-    let wrapper = Wrapper::new(spec, bus, &ports, options.interface);
-    let (block, map) = (wrapper.wrap(block, options.part), wrapper.map);
-    Ok(Design::with_bus(block, ports, options, Some(map)))
+    let mut design = match options.bus {
+        Some(bus) => {
+            let (block, map) = nngen_bus::wrap(spec, block, &ports, bus, options);
+            Design::with_bus(block, ports, options, Some(map))
+        }
+        None => Design::new(block, ports, options),
+    };
+    design.manifest.host = serde_json::json!(nngen_table::Host::of(spec));
+    (design.manifest.window, design.manifest.stride) = (spec.window.length, spec.window.stride);
+    Ok(design)
 }
 
 /// The unrolled design, with the compiler's hints for its proof.

@@ -70,7 +70,12 @@ impl Mismatch {
         Self { layer: Some(layer.into()), ..Self::new(manifest, cycle, differences, Some(sample)) }
     }
 
-    fn new(manifest: &Manifest, cycle: u64, differences: Vec<Difference>, sample: Option<(&Episode, usize)>) -> Self {
+    pub(crate) fn new(
+        manifest: &Manifest,
+        cycle: u64,
+        differences: Vec<Difference>,
+        sample: Option<(&Episode, usize)>,
+    ) -> Self {
         let ports = &manifest.ports;
         let inputs = sample.map(|(episode, index)| {
             let mut values = ports.unpack_inputs(episode.inputs(index)).into_iter().map(|value| value.to_string());

@@ -2,9 +2,10 @@
 //!
 //! `samples` chooses the inputs and has the reference answer them, `cycles` turns them into what every port must show
 //! on every cycle, `wires` lays that on the pins, and `bench` plays it into the design. `layers` then compares what
-//! passed the probes inside.
+//! passed the probes inside. For a design behind a bus, `bus` stands in for `cycles` and `wires`.
 
 mod bench;
+mod bus;
 mod cycles;
 mod error;
 mod explain;
@@ -12,23 +13,25 @@ mod layers;
 mod mismatch;
 mod plan;
 mod samples;
+mod standalone;
 mod wires;
 
 use std::fmt;
 use std::ops::{ControlFlow, Range};
 
-use nngen_design::{Design, Interface, Ports, Probe};
+use nngen_design::{Bus, Design, Interface, Ports, Probe, RegisterMap};
 use nngen_spec::Spec;
 use nngen_tools::{Tool, cache};
 use serde::{Deserialize, Serialize};
 
-use bench::{Bench, Step};
+use bench::{Bench, Observed, Step};
 use cycles::Script;
 pub use error::Error;
 pub use mismatch::{Difference, Mismatch, Value};
 pub use plan::Plan;
 use samples::Allowance;
 pub use samples::{Coverage, EXHAUSTIVE_BITS};
+pub use standalone::{Standalone, standalone};
 use wires::Wires;
 
 /// A few hundred samples of this size must fit in memory.
@@ -46,6 +49,9 @@ pub struct Report {
     /// Those whose values were compared inside the design too.
     #[serde(default)]
     pub layers: Vec<String>,
+    /// The bus through which it was driven.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bus: Option<Bus>,
     /// Whether the very same check had passed before, and was not run again.
     pub reused: bool,
 }
@@ -75,7 +81,10 @@ pub fn verify(spec: &Spec, design: &Design, plan: &Plan) -> Result<Report, Error
         Some(vhdl) => nngen_subset::check_vhdl(vhdl).map(|()| Vec::new())?,
         None => present_probes(design)?,
     };
-    let simulate = || simulate(spec, design, &probes, plan);
+    let simulate = || match design.manifest.bus {
+        Some(map) => simulate_bus(spec, design, map, plan),
+        None => simulate(spec, design, &probes, plan),
+    };
     let mut fresh = None;
     let entry = cache::entry("verified", &key(spec, design, plan)?, |entry| {
         let report = fresh.insert(simulate()?);
@@ -125,23 +134,51 @@ fn simulate(spec: &Spec, design: &Design, probes: &[Probe], plan: &Plan) -> Resu
     let bench = Bench::new(design, &pins, &steps, probes);
     let outcome = bench.run()?;
     let inside = layers::compare(spec, manifest, (probes, &outcome.beats), &episodes, &spans(script));
-    let mut mismatch = match (inside, &outcome.difference) {
+    let mismatch = match (inside, &outcome.difference) {
         (Err(Error::Mismatch(mismatch)), _) => *mismatch,
         (_, Some(observed)) => explain::on_ports(script, &pins, observed),
         (inside, None) => {
             let (module, layers) =
                 (manifest.ports.module.clone(), probes.iter().map(|probe| probe.signal.clone()).collect());
             let (latency, interval, cycles) = (manifest.latency, manifest.interval, bench.cycles);
-            return inside.map(|()| Report { module, latency, interval, cycles, coverage, layers, reused: false });
+            return inside.map(|()| Report {
+                module,
+                latency,
+                interval,
+                cycles,
+                coverage,
+                layers,
+                bus: None,
+                reused: false,
+            });
         }
     };
-    // Failing to keep the waveform must not hide the mismatch.
     let observed = outcome.difference.as_ref().filter(|_| mismatch.layer.is_none());
+    Err(with_waveform(mismatch, &bench, observed, plan))
+}
+
+fn simulate_bus(spec: &Spec, design: &Design, map: RegisterMap, plan: &Plan) -> Result<Report, Error> {
+    let manifest = &design.manifest;
+    let allowance = Allowance::of(manifest).on_bus(bus::cycles_a_sample(manifest, map));
+    let ((episodes, coverage), pins) = (samples::choose(spec, manifest, plan, allowance), bus::pins(manifest, map.bus));
+    let traffic = bus::Traffic { design, map, window: spec.window, pins: &pins, episodes: &episodes, seed: plan.seed };
+    let steps = |visit: &mut dyn FnMut(&Step) -> ControlFlow<()>| traffic.steps(visit);
+    let bench = Bench::new(design, &pins, &steps, &[]);
+    if let Some(observed) = bench.run()?.difference {
+        return Err(with_waveform(traffic.explain(&observed), &bench, Some(&observed), plan));
+    }
+    let (module, latency, interval) = (manifest.ports.module.clone(), manifest.latency, manifest.interval);
+    let (cycles, bus) = (bench.cycles, Some(map.bus));
+    Ok(Report { module, latency, interval, cycles, coverage, layers: Vec::new(), bus, reused: false })
+}
+
+/// Failing to keep the waveform must not hide the mismatch.
+fn with_waveform(mut mismatch: Mismatch, bench: &Bench, observed: Option<&Observed>, plan: &Plan) -> Error {
     match plan.waveform.map(|path| bench.trace(mismatch.cycle, observed, path).map(|()| path.to_owned())).transpose() {
         Ok(path) => mismatch.waveform = path,
         Err(error) => mismatch.waveform_error = Some(error.to_string()),
     }
-    Err(Error::Mismatch(mismatch.into()))
+    Error::Mismatch(mismatch.into())
 }
 
 /// The cycles of each episode, between its reset and the next.
@@ -164,6 +201,9 @@ impl fmt::Display for Report {
         write!(f, "verified {}: equal to the reference on all {} cycles", self.module, self.cycles)?;
         if self.latency > 0 {
             write!(f, " (latency {}, interval {}), with idle gaps and resets", self.latency, self.interval)?;
+        }
+        if let Some(bus) = self.bus {
+            write!(f, ", over {bus} with stalls, bad addresses and aborted transfers")?;
         }
         if self.reused {
             f.write_str("; unchanged since it last passed")?;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use anyhow::Context;
 use nngen::{Bus, Design, Effort, Interface, Language, Manifest, Options, Part, Ports, Spec, Style, Timing};
 use nngen_board::{Board, Target, Wiring};
+use nngen_design::RegisterMap;
 
 use super::one_of;
 
@@ -94,29 +95,14 @@ impl Circuit {
 
     /// A file of Verilog or VHDL, with the timing that the flags give, or without flags that of the JSON beside it.
     pub fn read_design(&self, spec: &Spec, path: &Path) -> anyhow::Result<Design> {
-        let read = |path: &Path| {
-            let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-            anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+        let (text, beside) = (read_text(path)?, path.with_extension("json"));
+        let design = match *self == Self::default() && beside.is_file() {
+            true => stated_design(spec, path, &beside)?,
+            false => self.design(spec)?,
         };
-        let text = read(path)?;
-        let beside = path.with_extension("json");
-        let manifest = if *self == Self::default() && beside.is_file() {
-            let stated: Manifest = serde_json::from_str(&read(&beside)?).with_context(|| {
-                format!("{} does not describe a design; move it, or give circuit options", beside.display())
-            })?;
-            let is_clocked = stated.options.timing != Timing::Combinational;
-            anyhow::ensure!(
-                is_clocked == (stated.latency > 0) && (is_clocked || !spec.has_state()),
-                "the timing in {} does not suit this spec; compile again, or give circuit options",
-                beside.display()
-            );
-            Manifest { ports: Ports::with_options(spec, &stated.options), ..stated }
-        } else {
-            self.design(spec)?.manifest
-        };
-        Ok(match manifest.options.language {
-            Language::Verilog => Design::of_verilog(text, manifest),
-            Language::Vhdl => Design { vhdl: Some(text), ..Design::of_verilog(String::new(), manifest) },
+        Ok(match design.manifest.options.language {
+            Language::Verilog => Design { verilog: text, ..design },
+            Language::Vhdl => Design { verilog: String::new(), vhdl: Some(text), ..design },
         })
     }
 
@@ -132,6 +118,33 @@ impl Circuit {
         let wiring = options.bus.map_or(Wiring::Serial { baud: None }, Wiring::Bus);
         Ok(board.map(|board| Target { board, options, wiring }))
     }
+}
+
+/// All that `compile` wrote beside a source, but for that source's text.
+fn stated_design(spec: &Spec, source: &Path, json: &Path) -> anyhow::Result<Design> {
+    let stated: Manifest = serde_json::from_str(&read_text(json)?)
+        .with_context(|| format!("{} does not describe a design; move it, or give circuit options", json.display()))?;
+    let is_clocked = stated.options.timing != Timing::Combinational;
+    anyhow::ensure!(
+        is_clocked == (stated.latency > 0) && (is_clocked || !spec.has_state()),
+        "the timing in {} does not suit this spec; compile again, or give circuit options",
+        json.display()
+    );
+    let ports = Ports::with_load_port(spec, &stated.options, stated.image.is_some() || stated.options.reloadable);
+    let bus = stated.bus.map(|map| RegisterMap::new(map.bus, map.identity, &ports));
+    let models = source.with_file_name(format!("{}_models.{}", ports.module, stated.options.language.extension()));
+    let has_primitives = stated.estimated_multipliers + stated.estimated_sprams > 0;
+    let models = (has_primitives && models.is_file()).then(|| read_text(&models)).transpose()?;
+    let image = stated.image.as_ref().map(|_| read(&json.with_extension("weights"))).transpose()?.unwrap_or_default();
+    Ok(Design { models, image, ..Design::of_verilog(String::new(), Manifest { ports, bus, ..stated }) })
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_text(path: &Path) -> anyhow::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned())
 }
 
 fn clock(text: &str) -> Result<Timing, &'static str> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use nngen::spec::counted;
-use nngen::{Manifest, Timing};
+use nngen::{Language, Manifest, Timing};
 
 use super::circuit::Circuit;
 
@@ -14,6 +14,9 @@ pub struct Args {
     /// The folder for NAME.v and NAME.json [default: build/NAME]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Also write NAME.h for firmware, or the self-checking NAME_tb.v
+    #[arg(long, value_name = "FILES", value_delimiter = ',')]
+    with: Vec<Extra>,
     /// Print NAME.json in place of the summary
     #[arg(long)]
     json: bool,
@@ -21,16 +24,36 @@ pub struct Args {
     circuit: Circuit,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Extra {
+    C,
+    Testbench,
+}
+
 pub fn run(args: Args) -> anyhow::Result<()> {
     let spec = nngen::spec::load(&args.spec)?;
-    let design = args.circuit.design(&spec)?;
+    anyhow::ensure!(
+        !args.with.contains(&Extra::Testbench) || args.circuit.options().language == Language::Verilog,
+        "the testbench is Verilog, and would not check the VHDL; `nngen verify --language vhdl` does"
+    );
+    let mut design = args.circuit.design(&spec)?;
+    let name = design.manifest.ports.module.clone();
+    let (folder, mut extras) = (args.output.unwrap_or_else(|| Path::new("build").join(&name)), Vec::new());
+    if args.with.contains(&Extra::C) {
+        extras.push((folder.join(format!("{name}.h")), nngen::header(&spec, &design.manifest)?));
+    }
+    if args.with.contains(&Extra::Testbench) {
+        let standalone = super::with_spinner("choosing vectors", || nngen::verify::standalone(&spec, &design));
+        extras.push((folder.join(format!("{name}_tb.v")), standalone.testbench));
+        design.verilog = standalone.design;
+    }
+    let [source, json] = nngen::write_with(&design, &extras, &folder, &args.circuit.files(&spec))?;
     let manifest = &design.manifest;
-    let folder = args.output.unwrap_or_else(|| Path::new("build").join(&manifest.ports.module));
-    let [verilog, json] = nngen::write(&design, &folder, &args.circuit.files(&spec))?;
     if args.json {
         print!("{}", manifest.to_json());
     } else {
-        println!("wrote {} and {}\n{}", verilog.display(), json.display(), summary(manifest));
+        let extras: String = extras.iter().map(|(path, _)| format!(", {}", path.display())).collect();
+        println!("wrote {}{extras} and {}\n{}", source.display(), json.display(), summary(manifest));
     }
     if let Timing::Clock(wanted) = manifest.options.timing
         && manifest.options.timing != Timing::FASTEST

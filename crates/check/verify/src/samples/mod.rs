@@ -53,6 +53,17 @@ impl Allowance {
         }
     }
 
+    /// A master has work to do on every cycle, so far fewer can be played.
+    pub fn on_bus(self, cycles_a_sample: usize) -> Self {
+        Self { exhaustive: self.patience / 2, patience: self.patience / 4, cycles_a_sample, ..self }
+    }
+
+    /// Few enough to read in a file, and for an event-driven simulator.
+    pub fn of_standalone(cycles_a_sample: usize) -> Self {
+        let cycles = |samples: usize| (samples * cycles_a_sample).min(20_000);
+        Self { work: 0, patience: cycles(32), exhaustive: cycles(256), cycles_a_sample }
+    }
+
     /// Of each kind.
     fn samples(self, manifest: &Manifest) -> usize {
         let size = manifest.estimated_cells + manifest.ports.input_bits() + 100;
