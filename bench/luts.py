@@ -62,16 +62,25 @@ def luts(family: str, top: str, verilog: str) -> int:
     return len(plain) + passed + 2 * sum(cell["type"] == "CCU2C" for cell in cells)
 
 
+def without_pins(module: dict) -> None:
+    """Gowin's packer wants a pin for every port. Flip-flops drive the inputs instead, and the outputs stay open."""
+    directions = {"D": "input", "CLK": "input", "Q": "output"}
+    inputs = [bit for port in module["ports"].values() if port["direction"] == "input" for bit in port["bits"]]
+    for bit in inputs:
+        connections = {"D": [bit], "CLK": inputs[:1], "Q": [bit]}
+        module["cells"][f"input{bit}"] = {"type": "DFF", "port_directions": directions, "connections": connections}
+    module["ports"] = {}
+
+
 def packed(family: str, top: str, verilog: str) -> int:
     """The LUTs after nextpnr's packer, which adds cells at the ends of each carry chain."""
     command, kind = PACKERS[family]
     with tempfile.TemporaryDirectory() as work:
         synthesise(family, top, verilog, Path(work))
-        # Without ports the design needs no pins, and the packer keeps its cells all the same.
         path = Path(work, "netlist.json")
         netlist = json.loads(path.read_text())
         if family == "gowin":
-            netlist["modules"][top]["ports"] = {}
+            without_pins(netlist["modules"][top])
         path.write_text(json.dumps(netlist))
         log = run([*command.split(), "--json", path.name, "--pack-only"], Path(work))
     return int(re.findall(rf"\s{kind}:\s*(\d+)/", log)[-1])

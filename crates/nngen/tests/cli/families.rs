@@ -44,7 +44,8 @@ fn one_cycle_is_much_quicker_than_the_smallest_circuit_and_is_proved() {
 #[test]
 fn counters_that_share_the_differences_of_their_inputs_are_proved() {
     let spec = "outputs = ['y']\ninputs.x = 'u6[4]'\n\
-        neurons.y = { kind = 'discrete', inputs = ['x'], threshold = [4, 3], shifts = [[0, 9, 30, 70], [5, 5, 2, 41]] }\n";
+        neurons.y = { kind = 'discrete', inputs = ['x'], threshold = [4, 3, 4], \
+        shifts = [[0, 9, 30, 70], [5, 5, 2, 41], [3, 0, 1, 8]] }\n";
     assert!(Sandbox::new().write("pairs.toml", spec).ok(&["prove", "pairs.toml"]).starts_with("proved: "));
 }
 

@@ -16,7 +16,7 @@ use crate::size::unique_sizes;
 use crate::sums::Form;
 
 /// From this many counters on the same inputs, it pays to subtract each pair of inputs once for all of them.
-const SHARERS: usize = 2;
+const SHARERS: usize = 3;
 
 /// The first input of each pair less the second.
 type Differences = FxHashMap<[NodeId; 2], Word>;
@@ -135,7 +135,7 @@ impl Lowering<'_> {
                     }
                 });
             }
-            firsts.push(gates::all(&mut self.logic, tests));
+            firsts.push(all_in_spare_inputs(&mut self.logic, tests));
         }
         firsts
     }
@@ -147,11 +147,20 @@ fn is_by_pairs(graph: &Graph, states: &[(NodeId, Int)]) -> bool {
 }
 
 fn differ(logic: &mut Logic, a: &[Lit], b: &[Lit]) -> Lit {
-    let pair = |(a, b): (&[Lit], &[Lit])| {
-        logic.lut([a[0], b[0], a[a.len() - 1], b[b.len() - 1]], |[a, b, c, d]| a ^ b | c ^ d)
+    let agree = |(a, b): (&[Lit], &[Lit])| {
+        logic.lut([a[0], b[0], a[a.len() - 1], b[b.len() - 1]], |[a, b, c, d]| !(a ^ b | c ^ d))
     };
-    let pairs = a.chunks(2).zip(b.chunks(2)).map(pair).collect();
-    gates::any(logic, pairs)
+    let pairs = a.chunks(2).zip(b.chunks(2)).map(agree).collect();
+    !all_in_spare_inputs(logic, pairs)
+}
+
+/// The AND of the literals. Passing it through their own LUTs puts those in series, so each run of that is short.
+fn all_in_spare_inputs(logic: &mut Logic, mut lits: Vec<Lit>) -> Lit {
+    let is_free = |lit: &Lit| logic[lit.net()].as_lut().is_some_and(|lut| logic.is_free(lut));
+    if !logic.timing.is_hurried() && !logic.timing.is_clocked() && lits.iter().all(is_free) {
+        lits = lits.chunks(8).map(|run| gates::packed(logic, run.to_vec())).collect();
+    }
+    gates::all(logic, lits)
 }
 
 /// `a - b`, as `a + !b` in one chain.
