@@ -61,7 +61,8 @@ impl<'a> Plan<'a> {
         let kernels = engine.kernels.kernels.iter().enumerate();
         let jobs: Arc<[Job]> = kernels.flat_map(|(at, kernel)| Job::of(at, &kernel.sums, &layout, lanes)).collect();
         let shallowest = options.part.family().block_ram.shapes.iter().map(|shape| shape.0).min().unwrap_or(1);
-        let weights = Packing::new(&jobs, lanes, shallowest);
+        // Retraining may widen the weights of any one layer.
+        let weights = Packing::new(&jobs, lanes, shallowest, !engine.is_reloadable);
         // An entry fills a word, since a narrower one would take as wide a memory and a multiplexer besides.
         let entry_bits = datapath.entries.as_ref().map_or(0, |format| format.bits()).max(word_bits);
         let mut plan = Self {

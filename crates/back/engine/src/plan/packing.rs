@@ -17,7 +17,7 @@ pub struct Packing {
 
 impl Packing {
     /// `shallowest` is the least depth of a block RAM.
-    pub fn new(jobs: &[Job], lanes: usize, shallowest: usize) -> Self {
+    pub fn new(jobs: &[Job], lanes: usize, shallowest: usize, may_mix: bool) -> Self {
         let suits_all = |alphabet: &Alphabet| jobs.iter().all(|job| job.alphabets.contains(alphabet));
         let wide = Alphabet::ALL.into_iter().find(suits_all).expect("the last alphabet holds every weight");
         let plain = Self { wide, narrow: None, cache: Cache::new(0, 2 * lanes * wide.bits(), 8 * lanes) };
@@ -26,7 +26,7 @@ impl Packing {
         };
         let mixed = Alphabet::ALL.map(|narrow| Self { narrow: Some(narrow), ..plain }).into_iter().min_by_key(size);
         // A second alphabet costs a multiplexer for every weight of a row.
-        let mut packing = mixed.filter(|mixed| 4 * size(mixed) <= 3 * size(&plain)).unwrap_or(plain);
+        let mut packing = mixed.filter(|mixed| may_mix && 4 * size(mixed) <= 3 * size(&plain)).unwrap_or(plain);
 
         // One window can load its weights piece by piece, so it asks for no more than the shallowest RAM has.
         let shared = plain.cache.records_a_word();
