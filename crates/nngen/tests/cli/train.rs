@@ -1,6 +1,6 @@
 //! `nngen train`.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, repo};
 
 const XOR: &str = "a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n";
 
@@ -162,4 +162,12 @@ fn the_papers_kinds_keep_to_a_budget_or_say_what_they_need() {
         coarse["cells"].as_u64() <= Some(exact / 2) && coarse["training"]["accuracy"].as_f64() > Some(0.85),
         "{coarse}"
     );
+}
+
+#[test]
+fn the_accelerometer_s_classifier_tells_the_activities_of_another_recording() {
+    let [spec, rows] = ["activity.toml", "test.csv"].map(|name| repo("examples/accelerometer").join(name));
+    let sandbox = Sandbox::new();
+    let output = sandbox.command(&["eval", spec.to_str().unwrap(), rows.to_str().unwrap()]).output().unwrap();
+    assert_eq!(String::from_utf8(output.stderr).unwrap(), "accuracy: 99.5% (233 of 234 rows right)\n");
 }
