@@ -8,6 +8,8 @@ use rayon::prelude::*;
 use crate::{Error, Search};
 
 const CLOCKS: [f64; 4] = [25.0, 50.0, 100.0, 200.0];
+/// With so few registers the compiler builds for the shortest path.
+const LATENCIES: [u32; 2] = [1, 2];
 const INTERVALS: [u32; 5] = [4, 16, 64, 256, 1024];
 /// A network that is too large to unroll is also tried at these.
 const LONG_INTERVALS: [u32; 6] = [1 << 12, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22];
@@ -42,7 +44,7 @@ impl Search<'_> {
         neurons.map(Neuron::window_products).sum::<usize>() <= MOST_PRODUCTS
     }
 
-    /// Compiles the spec plainly, readably, for several clocks, and folded to several intervals.
+    /// Compiles the spec plainly, readably, for several clocks and latencies, and folded to several intervals.
     pub fn ways(&self) -> Result<Ways, Error> {
         let plain = match self.unrolls_quickly().then(|| self.smallest(&Options::default())) {
             None | Some(Err(Error::TooManyCells(_))) => None,
@@ -52,7 +54,10 @@ impl Search<'_> {
         let small = ways.plain.as_ref().filter(|_| !ways.is_cut_short());
         let readable = small.map(|_| Options { style: Style::Readable, ..Options::default() });
         let faster = CLOCKS.into_iter().filter(|&mhz| small.is_some_and(|plain| mhz > plain.estimated_mhz));
-        let tries = faster.map(clocked).chain(self.foldings(small.is_none())).chain(readable).collect_vec();
+        let with_latency = |cycles| Options { timing: Timing::Latency(cycles), ..Options::default() };
+        let quickest = LATENCIES.into_iter().filter(|_| small.is_some()).map(with_latency);
+        let tries =
+            faster.map(clocked).chain(quickest).chain(self.foldings(small.is_none())).chain(readable).collect_vec();
         let compile = |options: Options| {
             // Options that the compiler refuses are no way to build it, nor is an interval of which it makes no use.
             let manifest = self.smallest(&options).ok()?.manifest;

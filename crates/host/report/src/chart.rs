@@ -1,4 +1,4 @@
-//! The geometry of the chart of cells against samples per second.
+//! The geometry of the charts of cells against speed.
 
 use itertools::Itertools;
 use nngen_design::Part;
@@ -14,6 +14,8 @@ const BOTTOM: f64 = 340.0;
 
 #[derive(Serialize)]
 pub struct Chart {
+    /// What is plotted against cells.
+    measure: &'static str,
     left: f64,
     right: f64,
     top: f64,
@@ -35,10 +37,19 @@ struct Tick {
 }
 
 impl Chart {
-    pub fn of(ways: &[Way]) -> Self {
+    pub fn of_rates(ways: &[Way]) -> Self {
+        Self::new(ways, "samples per second", |way| way.samples_per_second, [BOTTOM, TOP])
+    }
+
+    pub fn of_delays(ways: &[Way]) -> Self {
+        Self::new(ways, "nanoseconds to a result", |way| way.nanoseconds, [TOP, BOTTOM])
+    }
+
+    /// The least and the greatest measure go at `ends`, so that the better is higher.
+    fn new(ways: &[Way], name: &'static str, measure: fn(&Way) -> f64, ends: [f64; 2]) -> Self {
         let x = Axis::spanning(ways.iter().map(|way| way.cells as f64), LEFT, RIGHT);
-        let y = Axis::spanning(ways.iter().map(|way| way.samples_per_second), BOTTOM, TOP);
-        let points = ways.iter().map(|way| [x.place(way.cells as f64), y.place(way.samples_per_second)]).collect_vec();
+        let y = Axis::spanning(ways.iter().map(measure), ends[0], ends[1]);
+        let points = ways.iter().map(|way| [x.place(way.cells as f64), y.place(measure(way))]).collect_vec();
         let mut highest = f64::INFINITY;
         let best = points.iter().filter(|&&[_, y]| {
             let is_best = y < highest;
@@ -48,6 +59,7 @@ impl Chart {
         let parts = [("1K", Part::Hx1k), ("5K", Part::Up5k), ("8K", Part::Hx8k)].into_iter();
         let parts = parts.map(|(label, part)| Tick { at: x.place(part.cells() as f64), label: label.into() });
         Self {
+            measure: name,
             left: LEFT,
             right: RIGHT,
             top: TOP,

@@ -88,7 +88,7 @@ impl Report {
         let accuracy = self.accuracy.iter().map(|accuracy| format!("Accuracy: {accuracy}."));
         let deviation = self.deviation.iter().map(|deviation| format!("Off by {deviation}."));
         context.insert("scores", &accuracy.chain(deviation).collect::<Vec<_>>());
-        context.insert("chart", &Chart::of(&self.ways));
+        context.insert("charts", &[Chart::of_rates(&self.ways), Chart::of_delays(&self.ways)]);
         context.insert("style", include_str!("../templates/report.css"));
         let escape = true;
         tera.render_str(include_str!("../templates/report.html.tera"), &context, escape)

@@ -19,6 +19,10 @@ pub struct Way {
     latency: u32,
     interval: u32,
     pub samples_per_second: f64,
+    /// From a sample's first input to its result.
+    pub nanoseconds: f64,
+    /// Whether no other way is as small and answers sooner.
+    is_on_front: bool,
     /// The boards with room for it and the serial shell.
     fits: Vec<String>,
 }
@@ -28,15 +32,25 @@ pub fn ways(found: &Ways) -> Vec<Way> {
     let boards = Board::built_in();
     let plain = found.plain.iter().map(|plain| Way::new(&Options::default(), plain, &boards));
     let all = plain.chain(found.others.iter().map(|(options, manifest)| Way::new(options, manifest, &boards)));
-    all.unique_by(|way| (way.cells, way.rams, way.latency, way.interval)).sorted_by_key(|way| way.cells).collect()
+    let distinct = all.unique_by(|way| (way.cells, way.rams, way.latency, way.interval));
+    let mut ways =
+        distinct.sorted_by(|a, b| a.cells.cmp(&b.cells).then(a.nanoseconds.total_cmp(&b.nanoseconds))).collect_vec();
+    let mut soonest = f64::INFINITY;
+    for way in &mut ways {
+        way.is_on_front = way.nanoseconds <= soonest;
+        soonest = soonest.min(way.nanoseconds);
+    }
+    ways
 }
 
 /// What kind of circuit some options give, and their flags.
 fn describe(options: &Options) -> (&'static str, String) {
     let clock = if let Timing::Clock(mhz) = options.timing { Some(format!("--clock {mhz}")) } else { None };
+    let latency = if let Timing::Latency(cycles) = options.timing { Some(format!("--latency {cycles}")) } else { None };
     let flags = [
         (options.interface == Interface::Serial).then(|| ("folded", "--interface serial".to_owned())),
         options.interval.map(|cycles| ("folded", format!("--interval {cycles}"))),
+        latency.map(|flag| ("quickest", flag)),
         clock.map(|flag| ("pipelined", flag)),
         (options.style == Style::Readable).then(|| ("readable", "--style readable".to_owned())),
     ];
@@ -49,6 +63,7 @@ impl Way {
         let (kind, flags) = describe(options);
         let (cells, rams) = (manifest.estimated_cells, manifest.estimated_rams);
         let has_room = |board: &&Board| with_shell(manifest) <= board.part.cells() && rams <= board.part.rams();
+        let cycles = f64::from(manifest.latency) + (manifest.ports.beats(options.interface).max(1) - 1) as f64;
         Self {
             kind,
             flags,
@@ -58,6 +73,8 @@ impl Way {
             latency: manifest.latency,
             interval: manifest.interval,
             samples_per_second: manifest.estimated_mhz * 1e6 / f64::from(manifest.interval.max(1)),
+            nanoseconds: cycles * 1000.0 / manifest.estimated_mhz,
+            is_on_front: false,
             fits: boards.iter().filter(has_room).map(|board| board.name.clone()).collect(),
         }
     }

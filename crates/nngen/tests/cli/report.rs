@@ -41,6 +41,12 @@ fn each_way_is_what_its_options_compile_to() {
         let manifest: Value = serde_json::from_str(&sandbox.ok(&args)).unwrap();
         assert_eq!((&way["cells"], &way["interval"]), (&manifest["estimated_cells"], &manifest["interval"]));
     }
+    let delay = |way: &Value| way["nanoseconds"].as_f64().unwrap();
+    for way in ways {
+        let is_beaten =
+            ways.iter().any(|other| other["cells"].as_u64() <= way["cells"].as_u64() && delay(other) < delay(way));
+        assert_eq!(way["is_on_front"], !is_beaten, "{ways:?}");
+    }
     let boards = facts["boards"].as_array().unwrap();
     let icebreaker = boards.iter().find(|board| board["name"] == "icebreaker").unwrap();
     assert!((1..=5280).contains(&icebreaker["build"]["cells"].as_u64().unwrap()));
