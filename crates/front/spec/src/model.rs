@@ -37,6 +37,7 @@ pub struct Signal {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "nearly every signal is a neuron")]
 pub enum Source {
     Input { ty: Type, columns: Option<Vec<Column>> },
     Neuron { neuron: Neuron, decode: Option<Decode> },

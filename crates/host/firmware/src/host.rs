@@ -13,8 +13,11 @@ use crate::ports::Port;
 /// A `double` holds every whole number of this many bits.
 const EXACT_BITS: usize = 53;
 
+/// An output of bits, and the class that each stands for.
+type Flags<'a> = (Port<'a>, &'a [String]);
+
 pub fn write(code: &mut Code, spec: &Spec, names: &Names) -> Result<(), Error> {
-    let mut class_columns: Vec<(&str, Vec<(Port, &[String])>)> = Vec::new();
+    let mut class_columns: Vec<(&str, Vec<Flags>)> = Vec::new();
     let mut taken = nngen_spec::Names::default();
     let mut function = |column: &str| taken.fresh(&format!("class_{}", legal_name(column)));
     for &id in spec.inputs().iter().chain(&spec.outputs) {
@@ -218,7 +221,7 @@ fn class(code: &mut Code, function: &str, port: &Port, classes: &[String]) {
     });
 }
 
-fn one_of(code: &mut Code, function: &str, ports: &[(Port, &[String])]) {
+fn one_of(code: &mut Code, function: &str, ports: &[Flags]) {
     let comment = "The name of the one class whose bit is set, in UTF-8, or else \"unknown\".";
     code.function(comment, "const char*", &format!("{function}(const {}_outputs *outputs)", code.prefix), |code| {
         code.line("const char *name = \"unknown\";\nint32_t count = 0;");

@@ -153,8 +153,8 @@ impl Routine<'_> {
         let count = constants.iter().map(|constants| constants.len() / 2).max().unwrap_or(0);
         let mut table = |stem: &str, first: usize, length: usize| {
             let rows = constants.iter().map(|constants| {
-                let row = constants[first..].iter().step_by(2);
-                row.clone().chain(row.last().into_iter().cycle()).take(length).collect_vec()
+                let mut row = constants[first..].iter().step_by(2);
+                row.clone().chain(row.next_back().into_iter().cycle()).take(length).collect_vec()
             });
             let rows = rows.collect_vec();
             let (kept, step) = if rows.iter().all_equal() { (1, 0) } else { (rows.len(), length) };

@@ -1,6 +1,7 @@
 //! The range of each channel of a neuron that has a finish. The work is by channel, not by element.
 
 use std::iter::once;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
 
@@ -38,9 +39,9 @@ pub(super) fn sums(neuron: &Neuron, known: &impl Known) -> Option<Vec<Grid>> {
     }
 }
 
-fn biased<'a>(bias: &Number, terms: impl Iterator<Item = (&'a Number, &'a Scaled)>) -> Option<Grid> {
-    let one = Grid::integers(1, 1).scaled();
-    Grid::sum(once((bias, &one)).chain(terms.map(|(weight, input)| (weight, input))))
+fn biased<'a>(bias: &'a Number, terms: impl Iterator<Item = (&'a Number, &'a Scaled)>) -> Option<Grid> {
+    static ONE: LazyLock<Scaled> = LazyLock::new(|| Grid::integers(1, 1).scaled());
+    Grid::sum(once((bias, &*ONE)).chain(terms))
 }
 
 fn of_score(score: &Score) -> Option<Grid> {

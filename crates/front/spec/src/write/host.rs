@@ -10,7 +10,7 @@ use crate::{Column, ColumnSource, Decode, Encoding, Keyword, Number, Signal, Tra
 
 pub(super) fn columns(text: &mut Text, input: &Signal, columns: &[Column]) {
     let mut own_names = input.element_names().map(ColumnSource::named);
-    for group in columns.chunk_by(|a, b| share_a_table(a, b)) {
+    for group in columns.chunk_by(share_a_table) {
         if group.len() == columns.len() {
             text.header(&format!("[columns.{}]", input.name));
         } else {
