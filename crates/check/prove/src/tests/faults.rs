@@ -98,10 +98,11 @@ fn faults_on_one_input_in_2_to_the_60_give_counterexamples() {
     let (design, certificate) = compile(&spec, Timing::Combinational);
     let mut triggers = Vec::new();
     let modules = versions(&design, count, |top| {
-        let line = rng.choice(top.lines().filter(|line| line.contains("_cut ")).collect_vec()).unwrap();
+        let cuts = top.lines().filter(|line| line.contains("_cut ") && line.ends_with("));"));
+        let line = rng.choice(cuts.collect_vec()).unwrap();
         let trigger = triggers.push_mut(rng.u64(..1 << 60));
-        let (instance, function) = line.strip_suffix(");").unwrap().split_once(',').unwrap();
-        top.replace(line, &format!("{instance}, ({function}) ^ (x[59:0] == 60'd{trigger}));"))
+        let (instance, function) = line.strip_suffix("));").unwrap().split_once(".a(").unwrap();
+        top.replace(line, &format!("{instance}.a(({function}) ^ (x[59:0] == 60'd{trigger})));"))
     });
     let mut harmful = 0;
     for (number, trigger) in triggers.into_iter().enumerate() {
