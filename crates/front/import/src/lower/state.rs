@@ -38,10 +38,15 @@ impl Lowering<'_> {
         let reached = std::mem::take(&mut self.reached);
         let present = self.value(of)?;
         self.reached = reached;
-        let Some(of) = present.as_wire() else {
+        let Some(mut of) = present.as_wire() else {
             return Err(self.fault(id, "a state that is constant is not supported"));
         };
-        let (range, level) = (self.units[of].range, present.line.solve(initial).round() as i64);
+        let (mut range, level) = (self.units[of].range, present.line.solve(initial).round() as i64);
+        // A first value that the wire cannot hold takes a wider copy of it.
+        if !(range.0..=range.1).contains(&level) && level.unsigned_abs() < 1 << 40 {
+            range = (range.0.min(level), range.1.max(level));
+            of = self.neuron(present.sum.clone(), Transfer::plus(0, Form::Linear), range, self.origin(id));
+        }
         let level = level.clamp(range.0, range.1);
         if present.exact && (present.line.at(level as f64) - initial).abs() > 1e-6 * initial.abs().max(1.0) {
             return Err(

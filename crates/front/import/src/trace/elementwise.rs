@@ -7,6 +7,9 @@ use super::shape::common_shape;
 use super::{Tensor, Tracer};
 use crate::flow::{Binary, Cell, Curve, DataType, Kind, NodeId, Op, Pooling};
 
+/// How many functions before a pool are looked at.
+const LOOK_BACK: usize = 32;
+
 impl Tracer {
     pub fn map(&mut self, x: &Tensor, op: Op) -> Result<Tensor, String> {
         self.map_each(x, |_| op.clone())
@@ -34,9 +37,15 @@ impl Tracer {
         }
         // Quantizing before a max pool gives the same as after it, and the pool then compares fewer bits.
         let commutes = |(&id, op): (&NodeId, &Option<Op>)| {
-            matches!(self.flow.nodes[id].kind, Kind::Pool(_, _, Pooling::Max))
-                && op.as_ref().is_some_and(|op| op.never_falls() && !matches!(op, Op::Curve(_)))
-                && (!x.ty.is_integer() || matches!(op, Some(Op::Clip(..))))
+            let (&Kind::Pool(operand, _, Pooling::Max), Some(op)) = (&self.flow.nodes[id].kind, op) else {
+                return false;
+            };
+            // A curve may be the model's tail, so it moves only on the way from an activation to its quantizer.
+            let mut earlier = self.flow.lineage(operand).take(LOOK_BACK).filter_map(|id| Some(self.flow.map(id)?.1));
+            let is_unquantized = earlier.find(|op| op.line().is_none()).is_some_and(|op| !op.is_step());
+            op.never_falls()
+                && (is_unquantized || !matches!(op, Op::Curve(_)))
+                && (!x.ty.is_integer() || matches!(op, Op::Clip(..)))
         };
         let before_pool = alike.iter().all(commutes);
 
