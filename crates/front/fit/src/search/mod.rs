@@ -64,7 +64,7 @@ fn search(
         return Err(Error::NothingFits { cells: options.cells, smallest: judge.overhead + 1 });
     }
     let budget = ((options.cells - judge.overhead) as f32).min(HIGHEST_RUNG);
-    let work = |cells: f32| lesson.work * (cells / 1000.0).clamp(0.01, 2.5).sqrt();
+    let work = |cells: f32| lesson.work * (cells / 1000.0).clamp(0.01, 1.2).sqrt();
     let lower = itertools::iterate(budget / RUNG, |cells| cells / RUNG).take_while(|&cells| cells >= LOWEST_RUNG);
     let mut ladder = lower.map(|cells| (cells, WARM_UP * work(cells))).collect_vec();
     ladder.reverse();
