@@ -75,7 +75,9 @@ impl Cell {
     fn wired(&self, spare: &mut Vec<String>) -> Wired<'_> {
         let mut buses: BTreeMap<&str, BTreeMap<usize, String>> = BTreeMap::new();
         for (pin, nets) in &self.connections {
-            let wire = match nets.first() {
+            // A cell that taps a chain passes its carry on, and nextpnr wires that carry only to its I3.
+            let tapped = || self.connections.get("I3")?.first().filter(|_| pin == "CIN");
+            let wire = match nets.first().or_else(tapped) {
                 Some(net) => format!("n{net}"),
                 None if self.port_directions.get(pin).is_some_and(|direction| direction == "output") => {
                     spare.push_mut(format!("open{}", spare.len())).clone()
@@ -101,4 +103,13 @@ impl Cell {
 fn joined(bits: &BTreeMap<usize, String>) -> String {
     let wires = bits.values().rev().join(", ");
     if bits.len() == 1 { wires } else { format!("{{{wires}}}") }
+}
+
+#[test]
+fn a_cell_that_taps_a_chain_gets_the_carry_on_its_third_input() {
+    let connections = json!({ "CIN": [], "I3": [7], "CEN": [] });
+    let cell = json!({ "type": "ICESTORM_LC", "parameters": {}, "port_directions": {}, "connections": connections });
+    let cell: Cell = serde_json::from_value(cell).unwrap();
+    let pins = cell.wired(&mut Vec::new()).pins;
+    assert_eq!([&pins["CIN"], &pins["CEN"]], ["n7", "1'b1"]);
 }
