@@ -72,6 +72,8 @@ fn a_retrained_model_runs_on_the_same_circuit() {
             println!("{seed}: {difference}");
             continue;
         }
+        // A probe is as wide as the old model's values, where a layer has no type of its own.
+        let built = Block { probes: Vec::new(), ..built };
         let mut bench = Bench::new(&built, &ports, interface, seed);
         bench.load(&bytes);
         bench.play(&new, 2).unwrap();
