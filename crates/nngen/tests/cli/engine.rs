@@ -64,8 +64,12 @@ fn nothing_unknown_reaches_the_outputs() {
     let mut reference = nngen::reference::Reference::new(&spec);
     let row: Vec<i64> = (0..12).map(|at| 19 * at - 100).collect();
     let expected: String = (0..2).map(|_| format!("{:?}\n", reference.run(&row))).collect();
-    sandbox.write("net.toml", text).write("net_models.v", "");
-    for (part, is_preloaded) in [("hx8k", true), ("up5k", false)] {
+    // This many more biases and scales are too much for block RAM.
+    let weights = vec![[1, 2]; 700];
+    let bulk = format!("neurons.bulk = {{ kind = 'tlu', inputs = ['x[0..2]'], weights = {weights:?} }}");
+    let larger = format!("{}\n{bulk}", text.replace("outputs = [", "outputs = ['bulk', "));
+    for (part, text, is_preloaded) in [("hx8k", text, true), ("up5k", larger, false)] {
+        sandbox.write("net.toml", text).write("net_models.v", "");
         let manifest = compile(&sandbox, &["--reloadable", "--part", part, "--interface", "serial"]);
         assert_eq!(manifest["image"]["is_preloaded"], is_preloaded);
         let bytes = if is_preloaded { 0 } else { manifest["image"]["bytes"].as_u64().unwrap() };
