@@ -51,6 +51,8 @@ fn counters_that_share_the_differences_of_their_inputs_are_proved() {
 
 #[test]
 fn an_unknown_part_lists_the_known_ones() {
-    let message = Sandbox::new().fails(&["compile", &workload("tlu_cancer"), "--part", "xc7a36t"]);
+    let output = Sandbox::new().command(&["compile", &workload("tlu_cancer"), "--part", "xc7a36t"]).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2));
     assert!(PARTS.iter().all(|(part, _)| message.contains(part)), "{message}");
 }
