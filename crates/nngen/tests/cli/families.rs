@@ -12,11 +12,11 @@ fn workload(name: &str) -> String {
 
 #[test]
 fn each_family_gets_its_own_carry_cells_and_is_proved() {
-    let (sandbox, spec) = (Sandbox::new(), workload("relu_wine"));
+    let (sandbox, spec) = (Sandbox::new(), workload("tlu_cancer"));
     for (part, carry) in PARTS {
         sandbox.ok(&["compile", &spec, "--part", part, "--effort", "low", "-o", "out"]);
-        assert!(sandbox.read("out/relu_wine.v").contains(&format!(" {carry} ")), "{part}");
-        assert!(sandbox.read("out/relu_wine_models.v").contains(&format!("module {carry} ")), "{part}");
+        assert!(sandbox.read("out/tlu_cancer.v").contains(&format!(" {carry} ")), "{part}");
+        assert!(sandbox.read("out/tlu_cancer_models.v").contains(&format!("module {carry} ")), "{part}");
         for timing in [&["--combinational"][..], &["--clock", "120"]] {
             let report = sandbox.ok(&[&["prove", &spec, "--part", part, "--effort", "low"], timing].concat());
             assert!(report.starts_with("proved: "), "{part}: {report}");
