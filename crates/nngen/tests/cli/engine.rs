@@ -49,8 +49,10 @@ fn compile(sandbox: &Sandbox, options: &[&str]) -> Value {
 #[test]
 fn a_reloadable_engine_is_exact_in_both_languages() {
     let sandbox = Sandbox::new();
-    sandbox.write("net.toml", model(1, 3));
-    for options in [["--language", "verilog"], ["--language", "vhdl"]] {
+    // GHDL is slow, so it gets few cycles.
+    for (text, language) in [(model(1, 3), "verilog"), (dense(5, 3), "vhdl")] {
+        let options = ["--language", language];
+        sandbox.write("net.toml", text);
         let verify = ["verify", "net.toml", "--reloadable", "--part", "up5k", "--interface", "serial", "--random", "3"];
         assert!(sandbox.ok(&[&verify[..], &options].concat()).starts_with("verified net"));
     }
