@@ -68,9 +68,7 @@ impl Datapath {
         };
         let mut sum_bits = lines().flat_map(reach).map(|x| type_of(x.min(-1), x).width).fold(2, usize::max);
         if is_reloadable {
-            // A table is indexed by sums, whatever its layer's type.
-            let least = if kernels.iter().any(|kernel| kernel.lookup.is_some()) { 8 } else { quotient_bits.max(2) };
-            quotient_bits = network.layers.iter().map(|layer| layer.bits().min(8)).fold(least, usize::max);
+            quotient_bits = 8;
             fraction_bits = fraction_bits.max(2 * quotient_bits + 1);
             let taps = kernels.iter().map(|kernel| kernel.sums.weights[0].len()).max().unwrap_or(1);
             sum_bits = sum_bits.max(taps.ilog2() as usize + 18);
