@@ -80,7 +80,8 @@ def _command() -> str:
     except metadata.PackageNotFoundError:
         files = []
     installed = (str(file.locate()) for file in files if file.name in ("nngen", "nngen.exe"))
-    command = next(installed, None) or shutil.which("nngen")
+    # `pip install --target` records a place from which it then moves the command.
+    command = next(filter(os.path.isfile, installed), None) or shutil.which("nngen")
     if command is None:
         raise Error("the nngen command is missing; install the package again")
     return command
