@@ -54,7 +54,7 @@ pub fn write_with(
 ) -> Result<[PathBuf; 2], ToolError> {
     let [source, json] = [design.manifest.options.language.extension(), "json"]
         .map(|extension| folder.join(format!("{}.{extension}", design.manifest.ports.module)));
-    let mut outputs = nngen_tools::Outputs::protecting(inputs);
+    let mut outputs = nngen_tools::Outputs::apart_from(inputs);
     outputs.add(&source, design.source())?;
     if let Some(models) = &design.models {
         let extension = design.manifest.options.language.extension();

@@ -44,10 +44,6 @@ impl Outputs {
         Self { inputs, staged: Vec::new(), stale: Vec::new() }
     }
 
-    pub fn protecting(inputs: &[&Path]) -> Self {
-        Self::apart_from(inputs)
-    }
-
     /// Starts a file of the set, for writing bit by bit.
     pub fn create(&mut self, path: &Path) -> Result<&mut Staged, Error> {
         let failed = Error::io("write", path);

@@ -49,6 +49,8 @@ impl Simulator<'_> {
             .job()?
             .args(["--cc", "--prefix", "Vtop", "--Mdir", ".", "--top-module", self.top])
             .args(["-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", "--no-decoration"])
+            // Together these two optimisations of Verilator 5.006 get some trees of XORs wrong.
+            .args(["-fno-const-bit-op-tree", "-fno-dfg"])
             // The compiler's time grows faster than the length of a function.
             .args(["--output-split", "5000", "--output-split-cfuncs", "500"])
             .args(self.flags)
