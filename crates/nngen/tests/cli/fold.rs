@@ -59,10 +59,9 @@ fn what_cannot_fit_is_refused_with_what_it_needs() {
     let sandbox = Sandbox::new();
     sandbox.write("net.toml", layer(784, 64, &[-100, -31, 0, 2, 77]));
     let message = sandbox.fails(&["compile", "net.toml", "--board", "hx8k-breakout"]);
-    let rams =
-        message.split(" block RAMs, and there").next().and_then(|text| text.rsplit(' ').next()?.parse::<u32>().ok());
-    // 784 * 64 * 8 bits fill 98 of them.
-    assert!(rams.is_some_and(|rams| (98..=112).contains(&rams)) && message.contains("7680"), "{message}");
+    let bytes = message.split(" for weights").next().and_then(|text| text.rsplit(' ').next()?.parse::<u32>().ok());
+    // There are 784 * 64 weights of 8 bits, and a few bytes for each row.
+    assert!(bytes.is_some_and(|bytes| (50_176..51_000).contains(&bytes)) && message.contains("7680"), "{message}");
     assert!(!sandbox.path("build").exists());
 }
 
