@@ -21,7 +21,8 @@ lint: $(VENV)/lint
 	cargo clippy --workspace --all-targets --locked $(FEATURES) -- -D warnings
 	$(VENV)/bin/ruff format --check $(PYTHON)
 	$(VENV)/bin/ruff check $(PYTHON)
-	$(VENV)/bin/mypy bench examples python/nngen tests/differential
+	$(VENV)/bin/mypy bench examples python/nngen
+	$(VENV)/bin/mypy tests/differential
 
 # Name sections to run only those: make bench SECTIONS="cells compile"
 bench: release $(VENV)/bench

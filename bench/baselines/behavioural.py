@@ -19,7 +19,7 @@ def signed_digits(weight: int) -> Iterator[tuple[int, int]]:
 
 
 class Behavioural(Peer[Wire]):
-    """Hand-written Verilog. A variant is one style of sum, then any options, joined with "+".
+    """Plain behavioural Verilog. A variant is one style of sum, then any options, joined with "+".
 
     flat     one signed expression with * by constants, which Yosys makes a tree of full adders
     shifts   one unsigned expression of shifted, and where negative complemented, inputs

@@ -34,7 +34,7 @@ def run(bench: Bench) -> Result:
         rows.append([workload.stem, *cells, figure(size.ratios[workload], 2), f"{mine.estimate} ({error:+.1%})", mhz])
     if not rows:
         return Result([])
-    header = ["workload", "nngen", "hand-written", "alkaid", "ratio", "nngen's estimate", "MHz of the three"]
+    header = ["workload", "nngen", "plain Verilog", "alkaid", "ratio", "nngen's estimate", "MHz of the three"]
     furthest = max(errors, key=lambda name: abs(errors[name]))
     notes = [size.summary(True), speed.summary(False), f"- Furthest estimate: {errors[furthest]:+.1%} ({furthest})"]
     return Result([table(header, rows), "\n".join(notes)], [size, speed])

@@ -37,7 +37,7 @@ class Graph:
         return self.values[self.last]
 
     def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.rng.integers(len(choices))]
+        return choices[int(self.rng.integers(len(choices)))]
 
     def chance(self, probability: float = 0.5) -> bool:
         return bool(self.rng.random() < probability)

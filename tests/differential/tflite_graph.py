@@ -36,7 +36,7 @@ class Graph:
         return found and (found.scale[0], found.zeroPoint[0])
 
     def pick(self, choices: Sequence[T]) -> T:
-        return choices[self.rng.integers(len(choices))]
+        return choices[int(self.rng.integers(len(choices)))]
 
     def chance(self, probability: float = 0.5) -> bool:
         return bool(self.rng.random() < probability)

@@ -47,8 +47,10 @@ def trees(rng: np.random.Generator) -> Case:
         case _:
             # On whole numbers a scaled value can lie on a threshold, where the export itself is a rounding off.
             model = make_pipeline(StandardScaler(), model) if not is_whole and rng.random() < 0.3 else model
-            targets = np.array(["elm", "ash", "oak"])[targets] if classes and rng.random() < 0.5 else targets
+            targets = (
+                np.array(["elm", "ash", "oak"])[targets.astype(int)] if classes and rng.random() < 0.5 else targets
+            )
             exported = skl2onnx.to_onnx(model.fit(rows[:TRAINED], targets[:TRAINED]), rows[:1])
     options = ["--input-type", "i5"] if is_whole and rng.random() < 0.7 else []
     operators = {node.op_type for node in exported.graph.node}
-    return Case(exported.SerializeToString(), rows, model.predict(rows), operators, options)
+    return Case(exported.SerializeToString(), rows, np.asarray(model.predict(rows)), operators, options)

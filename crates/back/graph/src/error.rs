@@ -18,7 +18,9 @@ pub enum Excess {
         "its activation needs a table of more than {limit} steps; give it a narrower `output` or a smaller `scale`"
     )]
     Steps { limit: usize },
-    #[error("with it, unrolled windows take more than {limit} products; give --board or --interval, or use smaller layers")]
+    #[error(
+        "with it, unrolled windows take more than {limit} products; give --board or --interval, or use smaller layers"
+    )]
     Products { limit: usize },
     #[error("comparing its states takes more than {limit} cells; use fewer rows, or fewer or narrower inputs")]
     Comparisons { limit: usize },
