@@ -10,9 +10,10 @@ demo: release
 	$(NNGEN) verify examples/digits.toml --board icebreaker --vectors examples/digits.csv --expect
 	$(NNGEN) build examples/digits.toml --board icebreaker
 
+# The build adds the Python extension. With --tests it has the same features as the tests, and so reuses their crates.
 test: tools $(VENV)/test
 	cargo test --workspace --locked $(FEATURES)
-	cargo build --workspace --locked $(FEATURES)
+	cargo build --workspace --locked $(FEATURES) --lib --bins --tests
 	scripts/test-python $(VENV)/bin/python
 	$(VENV)/bin/python tests/differential/run.py target/debug/nngen
 
