@@ -113,3 +113,13 @@ fn a_cell_that_taps_a_chain_gets_the_carry_on_its_third_input() {
     let pins = cell.wired(&mut Vec::new()).pins;
     assert_eq!([&pins["CIN"], &pins["CEN"]], ["n7", "1'b1"]);
 }
+
+#[test]
+fn the_pad_of_a_pll_drives_nothing_else() {
+    let (parameters, connections) = (json!({ "PIN_TYPE": "000001" }), json!({ "PACKAGE_PIN": [7] }));
+    let pad = json!({ "type": "SB_IO", "parameters": parameters, "port_directions": {}, "connections": connections });
+    let ports = json!({ "oscillator": { "direction": "input", "bits": [7] } });
+    let netlist = json!({ "modules": { "top": { "ports": ports, "cells": { "pad": pad } } } });
+    let verilog = to_verilog(netlist.to_string().as_bytes(), "top").unwrap();
+    assert_eq!(verilog.lines().filter(|line| line.contains("assign")).collect_vec(), ["    assign n7 = oscillator;"]);
+}
