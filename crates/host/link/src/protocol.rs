@@ -1,7 +1,7 @@
 //! The frames on the line, as docs/serial.md describes them.
 
-use nngen_design::Ports;
-use nngen_spec::{Source, Spec};
+use nngen_design::{Ports, canonical_text};
+use nngen_spec::Spec;
 
 pub const HELLO: u8 = b'N';
 pub const ROW: u8 = b'R';
@@ -89,15 +89,7 @@ impl Greeting {
 
 /// A hash of what the circuit computes. Circuit options and the host's tables of columns and classes play no part.
 pub fn design_id(spec: &Spec) -> u64 {
-    let mut network = spec.clone().into_network();
-    network.name = "design".into();
-    for signal in &mut network.signals {
-        match &mut signal.source {
-            Source::Input { columns, .. } => *columns = None,
-            Source::Neuron { decode, .. } => *decode = None,
-        }
-    }
-    let text = Spec::new(network).expect("the network was valid with them").to_toml();
+    let text = canonical_text(spec);
     u64::from_str_radix(&nngen_tools::cache::sha256(VERSION.to_owned() + &text)[..16], 16).expect("it is hexadecimal")
 }
 
