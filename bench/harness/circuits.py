@@ -5,13 +5,16 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import baselines
 import measure
 
-from .bench import FOLDER, Failure
+from .bench import FOLDER, Bench, Failure
 from .cache import VERSION_FLAGS, cached, version
+
+SIDES = ("nngen", "behavioural", "alkaid")
 
 
 @dataclass(frozen=True)
@@ -81,3 +84,17 @@ def best_variant(peer: str, workload: Path) -> tuple[str, str]:
         if others
         else first
     )
+
+
+def circuit_of_side(nngen: Path, options: tuple[str, ...], job: tuple[Path, str]) -> Circuit:
+    workload, side = job
+    if side == "nngen":
+        return ours(nngen, workload, *options)
+    return theirs(side, workload, *best_variant(side, workload))
+
+
+def side_by_side(bench: Bench, *options: str) -> dict[Path, list[Circuit]]:
+    """For each workload, our circuit with these options, and then each alternative's smallest."""
+    jobs = [(workload, side) for workload in bench.workloads() for side in SIDES]
+    circuits = dict(zip(jobs, bench.map(partial(circuit_of_side, bench.nngen, options), jobs)))
+    return {workload: [circuits[workload, side] for side in SIDES] for workload in bench.workloads()}
