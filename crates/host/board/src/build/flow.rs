@@ -17,12 +17,16 @@ pub const ROUTED: &str = "routed.json";
 pub const WEIGHTS: &str = "weights";
 pub const FLASH: &str = "flash.bin";
 
+pub const DELAYS: &str = "sdf";
 /// Follows the name, as in what `compile` writes.
 pub const MODELS: &str = "_models.v";
 
 /// The flip-flops that an iCE40 has. An enable or a reset that fewer than a tile's eight share goes into their LUTs.
 const MERGE_CONTROL_SETS: &str = "dfflegalize -cell $_DFF_?_ 0 -cell $_DFFE_?P_ 0 -cell $_DFF_?P?_ 0 \
     -cell $_DFFE_?P?P_ 0 -cell $_SDFF_?P?_ 0 -cell $_SDFFCE_?P?P_ 0 -mince 8 -minsrst 8";
+
+/// nextpnr knows no delay for Gowin's narrower LUTs, and times no path through one. The packer repeats their tables.
+const AS_LUT4: &str = "chtype -map LUT1 LUT4; chtype -map LUT2 LUT4; chtype -map LUT3 LUT4";
 
 pub struct Flow<'a> {
     pub board: &'a Board,
@@ -79,7 +83,7 @@ impl Flow<'_> {
             Family::Ecp5 => (Tool::CURRENT_YOSYS, format!("synth_ecp5 -top {top} -nowidelut")),
             Family::Gowin => {
                 let die = if self.gowin_die().starts_with("GW2A") { " -family gw2a" } else { "" };
-                (Tool::CURRENT_YOSYS, format!("synth_gowin -top {top} -nowidelut{die}"))
+                (Tool::CURRENT_YOSYS, format!("synth_gowin -top {top} -nowidelut{die}; {AS_LUT4}"))
             }
         };
         // A newer Yosys leaves `$scopeinfo` cells, which an older nextpnr cannot place.
@@ -124,7 +128,8 @@ impl Flow<'_> {
             }
             Family::Gowin => {
                 let (device, die) = (package.to_uppercase(), self.gowin_die());
-                (Tool::NEXTPNR_GOWIN, format!("--device {device} --vopt family={die} --vopt cst={pins}"))
+                let delays = self.file(DELAYS);
+                (Tool::NEXTPNR_GOWIN, format!("--device {device} --vopt family={die} --vopt cst={pins} --sdf {delays}"))
             }
         };
         let common = format!("--freq {mhz} --seed {seed} --json {netlist} --write {routed} --report {report}");

@@ -1,6 +1,7 @@
 //! From a spec to a bitstream: choose, synthesise and route until the clock is met, verify, pack.
 
 mod attempt;
+mod delays;
 mod flow;
 mod record;
 mod reload;

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use nngen_tools::Scratch;
 use serde::Deserialize;
 
-use super::flow::{Flow, NEXTPNR_LOG};
-use crate::{Error, Usage};
+use super::delays;
+use super::flow::{DELAYS, Flow, NEXTPNR_LOG};
+use crate::{Error, Family, Usage};
 
 /// The router prints a line every 1,000 steps. This many without a new low of unrouted arcs is a stall.
 const STALLED_LINES: usize = 200;
@@ -82,10 +83,15 @@ pub fn route(flow: &Flow, seed: u32, folder: &Scratch) -> Result<Outcome, Error>
     if own.is_none() && !report.fmax.is_empty() {
         return Err(unreadable(&format!("has no clock of {} MHz", flow.mhz)));
     }
+    let unreported = match flow.board.family() {
+        Family::Gowin => delays::fastest_mhz(&String::from_utf8_lossy(&folder.read(&flow.file(DELAYS))?)),
+        Family::Ice40 | Family::Ecp5 => None,
+    };
     Ok(Outcome::Routed {
         usage: usage.ok_or_else(|| unreadable("has no count of cells"))?,
-        mhz: own.map(|clock| clock.achieved),
-        meets_timing: report.fmax.values().all(|clock| clock.achieved >= clock.constraint),
+        mhz: own.map(|clock| clock.achieved).into_iter().chain(unreported).reduce(f64::min),
+        meets_timing: report.fmax.values().all(|clock| clock.achieved >= clock.constraint)
+            && unreported.is_none_or(|mhz| mhz >= flow.mhz),
     })
 }
 
