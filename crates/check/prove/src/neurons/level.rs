@@ -7,7 +7,7 @@ use nngen_spec::Number;
 use rustc_hash::FxHashMap;
 
 use super::activation::Activation;
-use super::{Doubt, Prover, Value};
+use super::{Doubt, Prover, Value, monomials};
 use crate::logic::{Form, Lit, Node, Nodes, Word};
 use crate::solve::Effort;
 
@@ -28,9 +28,14 @@ impl Prover<'_> {
     /// The sums behind the claim that the algebra relates to the level.
     pub(super) fn relations(&mut self, level: &Value, claim: Option<&Form>) -> Vec<Relation> {
         let sums = claim.map(|claim| self.sums_behind(claim)).unwrap_or_default();
-        let level = self.algebra.reduce(&level.form);
-        let relate = |sum: usize| Some((sum, self.algebra.reduce(&self.sums.all[sum].form).in_terms_of(&level)?));
-        sums.into_iter().filter_map(relate).collect()
+        let reduced = self.algebra.reduce(&level.form);
+        let relate = |&sum: &usize| Some((sum, self.algebra.reduce(&self.sums.all[sum].form).in_terms_of(&reduced)?));
+        let relations: Vec<Relation> = sums.iter().filter_map(relate).collect();
+        let multiplied_out = |&sum: &usize| {
+            let [form, level] = monomials::expand(self.logic, [&self.sums.all[sum].form, &level.form], &self.boundary)?;
+            Some((sum, form.in_terms_of(&level)?))
+        };
+        if relations.is_empty() { sums.iter().filter_map(multiplied_out).collect() } else { relations }
     }
 
     /// If the relations do not help, the level is added up anew, in `order` as far as that lists its terms.

@@ -11,6 +11,7 @@ mod cases;
 mod discrete;
 mod layers;
 mod level;
+mod monomials;
 mod past;
 mod rounding;
 mod statistics;

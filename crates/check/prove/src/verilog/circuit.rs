@@ -70,7 +70,10 @@ impl Circuit {
                 registers.insert(build(wire)?.node(), build(data)?);
             }
         }
-        let names = netlist.names.into_iter().filter_map(|(name, wire)| Some((name, lits[wire]?))).collect();
+        // Yosys connects a register to the source of an assignment, so the wire that it names may be left unread.
+        let name =
+            |(name, wire): &(String, _)| Some((name.clone(), netlist.originals(*wire).find_map(|wire| lits[wire])?));
+        let names = netlist.names.iter().filter_map(name).collect();
         Ok(Circuit { logic, inputs, outputs, control, registers, names })
     }
 

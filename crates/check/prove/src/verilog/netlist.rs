@@ -71,6 +71,15 @@ impl Netlist {
         Ok(lits[root].expect("the root is the last to be built"))
     }
 
+    /// The wire, the one that it copies, and so on.
+    pub fn originals(&self, wire: Wire) -> impl Iterator<Item = Wire> {
+        let copied = |&wire: &Wire| match &self.drivers[wire] {
+            Driver::Gate(inputs, 0b10) if inputs.len() == 1 => Some(inputs[0]),
+            _ => None,
+        };
+        std::iter::successors(Some(wire), copied).take(DEEPEST_INSTANCE)
+    }
+
     /// A module with one output of up to four inputs, as one gate. Packing wires up pins that do not matter, and this
     /// drops them.
     fn tabulated(&self) -> Option<Netlist> {
