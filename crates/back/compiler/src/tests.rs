@@ -1,11 +1,10 @@
-//! The netlist against the reference, on seeded random specs of every kind.
+//! The finished module against the reference, on seeded random specs of every kind.
 
-use dashu_int::ops::BitTest;
 use fastrand::Rng;
 use itertools::Itertools;
 use nngen_design::{Block, Boundary, Effort, Options, Ports, Timing};
-use nngen_netlist::Simulator;
 use nngen_reference::Reference;
+use nngen_rtl::{Bits, Simulator};
 use nngen_spec::{Int, Spec, Type};
 use nngen_target::Part;
 
@@ -22,29 +21,31 @@ fn random_value(ty: Type, rng: &mut Rng) -> Int {
 
 fn assert_matches_reference(spec: &Spec, options: &Options, rows: usize, label: &str) -> Block {
     let graph = nngen_graph::lower(&nngen_layers::Network::of(spec), nngen_graph::Detail::Merged).unwrap();
-    let circuit = Circuit::new(&graph, options).unwrap();
-    let (ports, latency) = (Ports::of(spec), circuit.netlist.latency as usize);
-    let (mut simulator, mut reference) = (Simulator::new(&circuit.netlist), Reference::new(spec));
-    let (mut rng, mut expected) = (Rng::with_seed(1), Vec::new());
-    for cycle in 0..rows + latency {
-        let values = ports
-            .inputs
-            .iter()
-            .map(|port| (0..port.elements).map(|_| random_value(port.element_type(), &mut rng)).collect_vec());
-        let values = values.collect_vec();
-        expected.push(ports.pack_outputs(&reference.step(&values.concat())));
-        let wires = circuit.inputs(&graph).flat_map(|((signal, element), nets)| {
-            let value = values[signal.0][element].clone();
-            let value = if spec.port_type(signal) == Some(Type::Bipolar) { value.max(Int::ZERO) } else { value };
-            nets.into_iter().enumerate().map(move |(bit, net)| (net, value.bit(bit)))
-        });
-        let outputs = simulator.step(wires);
-        if let Some(row) = cycle.checked_sub(latency) {
-            let wanted = (0..outputs.len()).map(|bit| expected[row][bit / 8] >> (bit % 8) & 1 == 1).collect_vec();
-            assert_eq!(outputs, wanted, "{label}, {options:?}, row {row}:\n{}", spec.to_toml());
-        }
+    let ports = Ports::of(spec);
+    let block = Circuit::new(&graph, options).unwrap().block(&graph, &ports, Boundary::Handshake, options);
+    let (mut simulator, mut reference) = (Simulator::new(&block.module, 0), Reference::new(spec));
+    let (mut rng, mut expected, latency) = (Rng::with_seed(1), Vec::new(), block.latency as usize);
+    if latency > 0 {
+        simulator.reset();
+        simulator.set("in_valid", true);
     }
-    circuit.block(&graph, &ports, Boundary::Handshake, options)
+    for cycle in 0..rows + latency {
+        let types = ports.inputs.iter().flat_map(|port| vec![port.element_type(); port.elements]);
+        let values = types.map(|ty| random_value(ty, &mut rng)).collect_vec();
+        expected.push(Bits::from_le_bytes(&ports.pack_outputs(&reference.step(&values))));
+        let mut inputs = Bits::from_le_bytes(&ports.pack_inputs(&values));
+        for port in &ports.inputs {
+            simulator.set(&port.name, &inputs & Bits::ones(port.bits()));
+            inputs >>= port.bits();
+        }
+        if let Some(row) = cycle.checked_sub(latency) {
+            let outputs =
+                ports.outputs.iter().rfold(Bits::ZERO, |high, port| high << port.bits() | simulator.get(&port.name));
+            assert_eq!(outputs, expected[row], "{label}, {options:?}, row {row}:\n{}", spec.to_toml());
+        }
+        simulator.tick();
+    }
+    block
 }
 
 fn timing(seed: u64, spec: &Spec) -> Timing {
@@ -96,6 +97,39 @@ fn random_layers_match_the_reference() {
         let effort = if seed % 7 == 0 { Effort::Normal } else { Effort::Low };
         let options = Options { timing: timing(seed, &spec), effort, part: part(seed), ..Options::default() };
         assert_matches_reference(&spec, &options, 48, &format!("seed {seed}"));
+    }
+}
+
+/// Each width has its own decoders, and the number of counters decides which of those are built.
+#[test]
+fn random_counters_of_unique_states_match_the_reference() {
+    for (seed, (bits, counters)) in (2..=6).cartesian_product([1, 2, 4]).enumerate() {
+        let mut rng = Rng::with_seed(seed as u64);
+        let (inputs, sign) = (rng.usize(3..7) + (1 << bits) / 8, rng.choice(["u", "i"]).unwrap());
+        let shifts = (0..counters).map(|_| (0..inputs).map(|_| rng.i32(-4..8)).collect_vec()).collect_vec();
+        let text = format!(
+            "outputs = ['y']\ninputs.x = '{sign}{bits}[{inputs}]'\n\
+             neurons.y = {{ kind = 'discrete', inputs = ['x'], reference = 3, threshold = {}, shifts = {shifts:?} }}",
+            inputs * 3 / 4 + 1
+        );
+        let spec = nngen_spec::parse(&text, "counters.toml").unwrap();
+        let effort = if seed % 2 == 0 { Effort::Normal } else { Effort::Low };
+        assert_matches_reference(&spec, &Options { effort, ..Options::default() }, 200, &text);
+    }
+}
+
+/// On the 7 series, a LUT once went unbuilt where a chain's carry-in was another chain's sum.
+#[test]
+fn pipelined_layers_match_the_reference_in_every_family() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../bench");
+    let spec = nngen_spec::load(root.join("workloads/relu_wine.toml")).unwrap();
+    for (part, mhz) in (0..3).map(part).cartesian_product([60.0, 120.0, 200.0]) {
+        assert_matches_reference(
+            &spec,
+            &Options { timing: Timing::Clock(mhz), part, ..Options::default() },
+            20,
+            "wine",
+        );
     }
 }
 

@@ -21,13 +21,11 @@ const SLOW: u32 = 25_000;
 const TIGHTENING: [u32; 4] = [75, 85, 92, 96];
 
 /// In one cycle, a hundredth less delay is worth this many hundredths more cells.
-const URGENCY: f32 = 1.5;
+const URGENCY: f32 = 0.8;
 
 pub struct Circuit {
     pub(crate) lowered: Lowered,
     pub(crate) netlist: Netlist,
-    /// The delay of the longest stage.
-    delay: u32,
     limiting_loop: Vec<Net>,
 }
 
@@ -46,25 +44,25 @@ impl Circuit {
             // A slow clock may be met by the smallest logic, which is built with no stages in mind.
             design::Timing::Clock(_) if goal.budget > SLOW => {
                 let smallest = progress::step(0.5, || build(unclocked, budget))?;
-                if smallest.netlist.latency == 1 && smallest.delay <= goal.budget {
+                if smallest.netlist.latency == 1 && smallest.netlist.delay <= goal.budget {
                     return Ok(smallest);
                 }
                 Ok(min_by_key(smallest, build(goal, budget)?, |circuit| {
-                    (circuit.delay.max(goal.budget), circuit.cells(Boundary::Handshake))
+                    (circuit.netlist.delay.max(goal.budget), circuit.cells(Boundary::Handshake))
                 }))
             }
             design::Timing::Clock(_) => build(goal, budget),
             design::Timing::Latency(1) => {
                 let draft = progress::step(0.1, || build(unclocked.with_price(f32::MIN_POSITIVE), Budget::LEAST))?;
-                let price = URGENCY * draft.cells(Boundary::Handshake) as f32 / draft.delay.max(1) as f32;
+                let price = URGENCY * draft.cells(Boundary::Handshake) as f32 / draft.netlist.delay.max(1) as f32;
                 build(unclocked.with_price(price), budget)
             }
             // Logic is fastest when it is built for stages a little shorter than it turns out to need.
             design::Timing::Latency(_) => {
-                let speed = |circuit: &Self| (circuit.delay, circuit.cells(Boundary::Handshake));
+                let speed = |circuit: &Self| (circuit.netlist.delay, circuit.cells(Boundary::Handshake));
                 let mut draft = progress::step(0.1, || build(unclocked.with_budget(SLOW / 2), Budget::LEAST))?;
                 for percent in TIGHTENING {
-                    let timing = unclocked.with_budget(draft.delay / 100 * percent);
+                    let timing = unclocked.with_budget(draft.netlist.delay / 100 * percent);
                     draft = min_by_key(draft, progress::step(0.1, || build(timing, Budget::LEAST))?, speed);
                 }
                 Ok(min_by_key(build(draft.lowered.logic.timing, budget)?, draft, speed))
@@ -83,7 +81,7 @@ impl Circuit {
         };
         check_cells(schedule.registers())?;
         let limiting_loop = schedule.limiting_loop(goal);
-        Ok(Self { netlist: pack(&schedule), delay: schedule.delay(), limiting_loop, lowered })
+        Ok(Self { netlist: pack(&schedule), limiting_loop, lowered })
     }
 
     fn cells(&self, boundary: Boundary) -> usize {
@@ -136,7 +134,7 @@ impl Circuit {
         Block {
             limiting_loop: loop_signals.map(|signal| graph.signals[signal].name.clone()).collect(),
             cells_by_signal: signals().map(|(at, signal)| (signal.name.clone(), cells(at))).collect(),
-            ..Block::pipeline(module, netlist.latency, total, logic.timing.mhz(self.delay, options.part))
+            ..Block::pipeline(module, netlist.latency, total, logic.timing.mhz(self.netlist.delay, options.part))
         }
     }
 }

@@ -94,7 +94,11 @@ impl Ports {
         let mut taken = options.interface.control_ports().to_vec();
         taken.extend(options.bus.iter().flat_map(|bus| bus.ports()).map(|port| port.name));
         taken.extend(LOAD_PORTS.iter().filter(|_| has_load_port).map(|(name, _)| name));
-        Self::named(&spec.name, inputs, outputs, &taken, options.language)
+        // In VHDL, the ports share a scope with the primitives too.
+        let primitives = options.part.family().primitives;
+        taken.extend(primitives.iter().filter(|_| options.language == Language::Vhdl));
+        let module = options.language.port_names(primitives, &[&spec.name]).remove(0);
+        Self::named(&module, inputs, outputs, &taken, options.language)
     }
 
     /// Ports for these signals, under names that are legal in the language, and not the interface's own.

@@ -1,6 +1,6 @@
 //! Prices a piece of logic just built, so that several ways to build it can be tried in turn.
 
-use crate::{Lit, Logic, Mark, Net, Node};
+use crate::{Lit, Logic, Mark, Net, Node, Time};
 
 /// A register on a net from before the mark is often shared with other readers.
 const SHARED_REGISTER: f32 = 0.5;
@@ -38,8 +38,20 @@ pub fn cheapest<V: Clone, T>(
 
 /// About how many cells the results take beyond what existed at the mark, with their delay at its price.
 pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
+    let delay = end(logic, results).delay;
+    area(logic, mark, results)
+        + PICOSECOND * delay as f32
+        + logic.timing.price * delay.saturating_sub(logic.deadline) as f32
+}
+
+fn end(logic: &Logic, results: &[Lit]) -> Time {
+    results.iter().map(|&lit| logic.time(lit)).max().unwrap_or_default()
+}
+
+/// The same without their delay.
+pub fn area(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
     let (first, costs) = (mark.next_net().index(), &logic.timing.family.adders);
-    let end = results.iter().map(|&lit| logic.time(lit)).max().unwrap_or_default();
+    let end = end(logic, results);
     let mut reads = Reads { first, new: vec![None; logic.nets().len() - first], old: Vec::new() };
     results.iter().for_each(|lit| reads.add(lit.net(), end.stage + 1));
     let (mut cells, mut spare_registers) = (0.0, 0);
@@ -81,8 +93,11 @@ pub fn cost(logic: &Logic, mark: Mark, results: &[Lit]) -> f32 {
         + (feeds as f32 + register * spare_registers as f32)
         + register * SHARED_REGISTER * waits as f32
         + STAGE * end.stage as f32
-        + PICOSECOND * end.delay as f32
-        + logic.timing.price * end.delay.saturating_sub(logic.deadline) as f32
+}
+
+/// About how many cells a heap takes for one more bit: fewer if the bit's LUT has inputs to spare.
+pub fn price_of_adding(spare_inputs: usize) -> f32 {
+    1.35 - 0.3 * spare_inputs.min(2) as f32
 }
 
 /// 1 if the net's LUT is a widened copy of one from before the mark, whose cell it takes over.

@@ -3,6 +3,7 @@
 //! A circuit is put together as [`Logic`], which knows what a family's cell can hold but has no pipeline registers.
 //! A [`Schedule`] gives each net its stage, [`pack`] makes the cells of a [`Netlist`], and [`to_rtl`] instantiates them.
 
+mod chains;
 pub mod cost;
 mod function;
 mod logic;
@@ -13,6 +14,7 @@ mod schedule;
 mod simulate;
 pub mod table;
 
+pub use chains::Joint;
 pub use function::{Function, Wire};
 pub use logic::{Lit, Logic, Lut, Mark, Net, Node, Polarity};
 pub use netlist::{Cell, Kind, MuxAdder, Netlist};

@@ -2,10 +2,10 @@
 
 use arrayvec::ArrayVec;
 use nngen_target::Vendor;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::table::Table;
-use crate::{Function, Schedule, Wire};
+use crate::{Function, Joint, Schedule, Wire};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cell {
@@ -55,19 +55,14 @@ pub struct Netlist {
     pub cells: Vec<Cell>,
     /// For a cell whose LUT has a second output, the LUT that this makes. Each goes by its output.
     pub partners: FxHashMap<Wire, Wire>,
+    /// By the first carry of the chain that follows each.
+    pub joints: FxHashMap<Wire, Joint>,
     pub outputs: Vec<Wire>,
     pub latency: u32,
+    /// Of the longest stage.
+    pub delay: u32,
     /// The logic cells that each section takes: a LUT, a carry and a register can share one.
     pub cells_by_section: Vec<usize>,
-}
-
-/// Adders that each take the carry of the one before.
-pub(crate) struct Chain<'a> {
-    /// Each with its carry.
-    pub adders: Vec<(Wire, &'a MuxAdder)>,
-    pub tap: Option<Wire>,
-    /// Whether the tap takes the place after the last adder, as that place's sum.
-    pub is_tap_a_sum: bool,
 }
 
 impl Cell {
@@ -112,50 +107,7 @@ impl Netlist {
         let (logic, latency) = (schedule.logic(), schedule.latency());
         let sections = schedule.nets().map(|net| logic.section_of(net) as usize + 1).max().unwrap_or(0);
         let outputs = logic.outputs().iter().map(|&lit| schedule.operand(lit, false, latency)).collect();
-        let (vendor, partners) = (logic.vendor(), FxHashMap::default());
-        Self { vendor, cells, partners, outputs, latency, cells_by_section: vec![0; sections] }
-    }
-
-    /// The chains of multiplexers, by their first carry.
-    pub(crate) fn chains(&self) -> FxHashMap<Wire, Chain<'_>> {
-        let carry_ins: FxHashSet<Wire> = self.cells.iter().filter_map(|cell| Some(cell.as_adder()?.carry_in)).collect();
-        let mut by_last: FxHashMap<Wire, Chain> = FxHashMap::default();
-        for cell in &self.cells {
-            if let Kind::Adder(adder) = &cell.kind {
-                let new = Chain { adders: Vec::new(), tap: None, is_tap_a_sum: false };
-                let mut chain = by_last.remove(&adder.carry_in).unwrap_or(new);
-                chain.adders.push((cell.output, adder));
-                by_last.insert(cell.output, chain);
-            } else if let Kind::Tap(carry) = cell.kind {
-                let chain = by_last.get_mut(&carry).expect("a tap ends a chain");
-                chain.tap = Some(cell.output);
-                chain.is_tap_a_sum = match self.vendor {
-                    // Half a CCU2C is free after an odd number. A carry-out on another's carry-in would join the two.
-                    Vendor::Ecp5 => chain.adders.len() % 2 == 1 || carry_ins.contains(&cell.output),
-                    Vendor::Ice40 | Vendor::Gowin => true,
-                    Vendor::Xilinx => false,
-                };
-            }
-        }
-        by_last.into_values().map(|chain| (chain.adders[0].0, chain)).collect()
-    }
-
-    /// Counts the LUTs of a family with chains of multiplexers, as nextpnr packs them.
-    pub(crate) fn counted(mut self) -> Self {
-        let (chains, mut counts) = (self.chains(), self.cells_by_section.clone());
-        let partners: FxHashSet<&Wire> = self.partners.values().collect();
-        for cell in &self.cells {
-            let places = |chain: &Chain| chain.adders.len() + usize::from(chain.is_tap_a_sum);
-            counts[cell.section as usize] += match (chains.get(&cell.output).map(places), self.vendor) {
-                // nextpnr puts a CCU2C at each end of every chain.
-                (Some(places), Vendor::Ecp5) => places.next_multiple_of(2) + 4,
-                // It puts an ALU before every chain, and ALUs come in pairs.
-                (Some(places), Vendor::Gowin) => (1 + places).next_multiple_of(2),
-                (Some(places), Vendor::Ice40 | Vendor::Xilinx) => places,
-                (None, _) => usize::from(cell.as_lut().is_some() && !partners.contains(&cell.output)),
-            };
-        }
-        self.cells_by_section = counts;
-        self
+        let (vendor, delay, (partners, joints)) = (logic.vendor(), schedule.delay(), Default::default());
+        Self { vendor, cells, partners, joints, outputs, latency, delay, cells_by_section: vec![0; sections] }
     }
 }

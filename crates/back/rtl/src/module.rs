@@ -14,7 +14,7 @@ pub struct Module {
     pub name: String,
     /// The comment above it.
     pub description: String,
-    /// Whether synthesis must leave its boundary alone, or for a primitive, each of its instances.
+    /// Whether synthesis must leave its boundary alone.
     pub keeps_hierarchy: bool,
     /// For a vendor's primitive, its parameters. It keeps its name, and its items are only a model for simulation.
     pub primitive: Option<Vec<(String, Expr)>>,

@@ -20,6 +20,9 @@ pub struct Simulator<'a> {
     memories: Vec<Vec<Bits>>,
     /// Each after those that drive what it reads.
     assignments: Vec<Assignment>,
+    /// The inputs of primitives that have several bits. One bit may depend on what the primitive makes of another, so
+    /// these are repeated until they stay.
+    feedback: Vec<Assignment>,
     processes: Vec<(Scope, &'a [Statement])>,
     /// Whether each memory is block RAM, whose word is undefined if it is read while it is written.
     is_block: Vec<bool>,
@@ -61,9 +64,10 @@ struct Updates {
 impl<'a> Simulator<'a> {
     pub fn new(top: &'a Module, seed: u64) -> Self {
         let names = top.signals.iter().enumerate().map(|(at, signal)| (signal.name.as_str(), at)).collect();
-        let (values, memories, assignments, processes, is_block) = Default::default();
+        let (values, memories, assignments, feedback, processes, is_block) = Default::default();
         let rng = Rng::with_seed(seed);
-        let mut simulator = Self { names, values, memories, assignments, processes, is_block, is_settled: false, rng };
+        let mut simulator =
+            Self { names, values, memories, assignments, feedback, processes, is_block, is_settled: false, rng };
         let mut signals = Vec::new();
         simulator.add(top, &mut signals);
         let inputs = top.signals.iter().enumerate().filter(|(_, signal)| signal.role == Role::Input);
@@ -123,6 +127,10 @@ impl<'a> Simulator<'a> {
             match module.signals[port.0].role {
                 Role::Input => self.assign((module, inside), &module.whole(port), outer.1, wire.clone()),
                 _ => self.assign(outer, wire, inside, module.whole(port)),
+            }
+            if module.primitive.is_some() && module.signals[port.0].role == Role::Input && wire.width() > 1 {
+                self.feedback.extend(self.assignments.pop());
+                signals[inside.signals + port.0].1 = 0;
             }
         }
     }
@@ -215,13 +223,24 @@ impl<'a> Simulator<'a> {
         if std::mem::replace(&mut self.is_settled, true) {
             return;
         }
-        for Assignment { target, scope, value } in &self.assignments {
-            let value = self.evaluate(*scope, value);
-            match target.is_whole {
-                true => self.values[target.signal] = value,
-                false => insert(&mut self.values[target.signal], target.low, target.width, value),
+        for _ in 0..=self.assignments.len() {
+            for Assignment { target, scope, value } in &self.assignments {
+                let value = self.evaluate(*scope, value);
+                match target.is_whole {
+                    true => self.values[target.signal] = value,
+                    false => insert(&mut self.values[target.signal], target.low, target.width, value),
+                }
+            }
+            let mut is_steady = true;
+            for Assignment { target, scope, value } in &self.feedback {
+                let value = self.evaluate(*scope, value);
+                is_steady &= std::mem::replace(&mut self.values[target.signal], value) == self.values[target.signal];
+            }
+            if is_steady {
+                return;
             }
         }
+        panic!("a loop through a primitive does not settle");
     }
 
     fn run(&self, scope: Scope, statements: &[Statement], updates: &mut Updates) {

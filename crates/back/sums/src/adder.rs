@@ -29,6 +29,11 @@ impl Bit {
         Self { is_private: logic[lit.net()].as_lut().is_some_and(|lut| logic.is_free(lut)), ..Self::shared(lit) }
     }
 
+    /// If the bit is a chain's carry, this ends the chain.
+    pub fn as_wire(self, logic: &mut Logic) -> Self {
+        if logic.is_carry(self.lit) { Self::private(logic.tap(self.lit)) } else { self }
+    }
+
     /// How many other bits its LUT could XOR in for nothing, in this stage.
     pub fn spare_inputs(self, logic: &Logic, stage: u32) -> usize {
         if self.is_private && logic.time(self.lit).stage == stage { logic.room(self.lit) } else { 0 }
@@ -80,6 +85,20 @@ impl Adder {
             return None;
         }
         Some(Self::new(lits, sum, carry))
+    }
+
+    /// No LUT for the carry, if one of the operands' own has the inputs and the time. The sum must stay unread.
+    pub(crate) fn with_free_carry(logic: &mut Logic, bits: [Bit; 3], stage: u32) -> Option<Self> {
+        let wires = bits.iter().filter(|bit| !bit.lit.is_constant()).count();
+        let hosts = (0..3).filter(|&at| bits[at].spare_inputs(logic, stage) >= (wires - 1).max(1));
+        let host = hosts.max_by_key(|&at| logic.time(bits[at].lit))?;
+        let (lits @ [own, u, v], mark) = ([0, 1, 2].map(|at| bits[(host + at) % 3].lit), logic.mark());
+        let carry = logic.widen_to(own, &[u, v], |own, others| majority(own, others[0], others[1]));
+        if logic.time(carry).stage > stage || [u, v].iter().any(|lit| lit.net() == own.net()) {
+            logic.rewind(mark);
+            return None;
+        }
+        Some(Self::new(lits, logic.lut(lits, |[a, b, c]| a ^ b ^ c), carry))
     }
 
     /// A LUT for the carry, and a sum that is the XOR of two nets, for a chain to absorb. The first bit's LUT must

@@ -8,7 +8,7 @@ use nngen_spec::Int;
 use rustc_hash::FxHashSet;
 
 use crate::adder::{Adder, Bit};
-use crate::compressor::{Heap, compress};
+use crate::compressor::{Heap, cheapest_tree};
 use crate::effort::Effort;
 use crate::form::Sum;
 use crate::plan::{Place, Plan, Row, Slots, Source};
@@ -42,13 +42,7 @@ pub fn build(logic: &mut Logic, sums: &[Sum], plan: &Plan, effort: Effort) -> Ve
             chains: effort.chains,
             is_carry_save: false,
         };
-        let trials = if heap.columns.iter().all(|column| column.len() < 3) { 1 } else { effort.trials };
-        let mut total = cheapest(
-            logic,
-            0..trials,
-            |logic, seed| compress(logic, &heap, seed),
-            |total| total.bits[unneeded..].to_vec(),
-        );
+        let mut total = cheapest_tree(logic, &heap, effort.trials);
         logic.deadline = total.bits[unneeded..].iter().map(|&lit| logic.time(lit).delay).fold(logic.deadline, u32::max);
         batches.iter_mut().for_each(|batch| batch.connect(sum, &total.bits));
         total.steps.splice(..0, steps);
@@ -133,27 +127,50 @@ impl<'a> Batch<'a> {
     }
 
     fn build_row(&mut self, logic: &mut Logic, row: &Row) -> Vec<Adder> {
-        let first = row.first.map(|wire| self.bit(wire));
-        let mut is_sum_private = true;
-        let adders = if row.rest.is_empty() {
-            let stage = first.iter().map(|bit| logic.time(bit.lit).stage).max().unwrap_or(0);
-            let small = Adder::in_one_lut(logic, first, stage);
-            is_sum_private = small.is_none();
-            vec![small.unwrap_or_else(|| Adder::in_two_luts(logic, first.map(|bit| bit.lit)))]
-        } else {
-            let rest = row.rest.iter().flatten().map(|&wire| self.bit(wire));
-            let chain = logic.ripple(first.into_iter().chain(rest).map(|bit| bit.lit).collect());
-            chain.into_iter().map(|(inputs, sum, carry)| Adder::new(inputs, sum, carry)).collect()
+        let operands = row.first.iter().chain(row.rest.iter().flatten()).map(|&wire| self.bit(wire)).collect_vec();
+        // A chain's sums have spare inputs, which the next row can use if it is their only reader.
+        let feeds_one = row.results.iter().filter(|wire| self.is_read_once[wire.net().index()]).count();
+        let has_spares = operands.iter().any(|bit| bit.is_private);
+        let ways = match row.rest.len() {
+            0 => &[in_luts as Way][..],
+            _ if has_spares && feeds_one <= 2 => &[in_chain, in_luts],
+            _ => &[in_chain as Way],
         };
-        let carry = logic.tap(adders[adders.len() - 1].carry);
-        let lits = adders.iter().map(|adder| adder.sum).chain([carry]);
-        let operands = adders.iter().flat_map(|adder| adder.inputs).map(Lit::net).collect_vec();
-        for (at, (lit, wire)) in lits.zip(&row.results).enumerate() {
+        let lits = |(_, results): &(Vec<Adder>, Vec<Bit>)| results.iter().map(|bit| bit.lit).collect();
+        let (adders, results) = cheapest(logic, ways, |logic, way| way(logic, &operands), lits);
+        for (result, wire) in results.into_iter().zip(&row.results) {
+            let is_own = operands.iter().all(|operand| operand.lit.net() != result.lit.net());
             let bit = &mut self.bits[wire.net().index()];
-            let is_own = !operands.contains(&lit.net()) && (at > 0 || is_sum_private);
-            bit.lit = lit ^ wire.is_inverted();
-            bit.is_private = is_own && self.is_read_once[wire.net().index()];
+            bit.lit = result.lit ^ wire.is_inverted();
+            bit.is_private = is_own && result.is_private && self.is_read_once[wire.net().index()];
         }
         adders
     }
+}
+
+/// Adds three operands, and then two more in each column. Returns the adders, and each sum and then the last carry.
+type Way = fn(&mut Logic, &[Bit]) -> (Vec<Adder>, Vec<Bit>);
+
+fn in_chain(logic: &mut Logic, operands: &[Bit]) -> (Vec<Adder>, Vec<Bit>) {
+    let chain = logic.ripple(operands.iter().map(|bit| bit.lit).collect());
+    let adders = chain.into_iter().map(|(inputs, sum, carry)| Adder::new(inputs, sum, carry)).collect_vec();
+    let carry = logic.tap(adders[adders.len() - 1].carry);
+    let results = adders.iter().map(|adder| adder.sum).chain([carry]).map(Bit::private).collect();
+    (adders, results)
+}
+
+/// Where one operand of each column has a spare input, this takes a LUT a column, and none for an end.
+fn in_luts(logic: &mut Logic, operands: &[Bit]) -> (Vec<Adder>, Vec<Bit>) {
+    let (mut carry, mut adders, mut results) = (operands[2], Vec::new(), Vec::new());
+    for pair in [&operands[..2]].into_iter().chain(operands[3..].chunks(2)) {
+        let bits = [pair[0], pair[1], carry];
+        let stage = bits.iter().map(|bit| logic.time(bit.lit).stage).max().unwrap_or(0);
+        let small = Adder::in_one_lut(logic, bits, stage);
+        let adder = small.unwrap_or_else(|| Adder::in_two_luts(logic, bits.map(|bit| bit.lit)));
+        results.push(Bit { is_private: small.is_none(), ..Bit::shared(adder.sum) });
+        adders.push(adder);
+        carry = Bit::of_new_lut(logic, adder.carry);
+    }
+    results.push(carry);
+    (adders, results)
 }

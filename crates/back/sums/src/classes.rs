@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use nngen_graph::signed_digits;
-use nngen_netlist::cost::cheapest;
 use nngen_netlist::{Lit, Logic, Net};
 use nngen_spec::Int;
 
 use crate::adder::Bit;
-use crate::compressor::{Heap, compress};
+use crate::compressor::{Heap, cheapest_tree};
 use crate::form::{Form, Sum};
-use crate::total::{Step, Total};
+use crate::total::Step;
 
 /// A class with fewer bits than this in any one column is left to the rows.
 const TALL: usize = 4;
@@ -61,8 +60,7 @@ pub fn condense(logic: &mut Logic, sums: &[Sum], classes: &[Class], trials: u64)
             chains: true,
             is_carry_save: true,
         };
-        let rest =
-            cheapest(logic, 0..trials, |logic, seed| compress(logic, &heap, seed), |rest: &Total| rest.bits.clone());
+        let rest = cheapest_tree(logic, &heap, trials);
         for (sum, weight) in weights {
             for (column, lits) in columns.iter().enumerate() {
                 lits.iter().for_each(|&lit| forms[*sum].add_bit(lit, -weight << column, false));

@@ -1,7 +1,7 @@
 //! Tries several ways to build a layer's sums, and keeps the cheapest.
 
 use itertools::Itertools;
-use nngen_netlist::cost::cheapest;
+use nngen_netlist::cost::{cheapest, cost};
 use nngen_netlist::{Lit, Logic};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -17,6 +17,10 @@ use crate::{build, progress};
 const GROUP: usize = 64;
 /// How many plans are held at a time.
 const AT_ONCE: u64 = 32;
+/// How many times more trees the winning plan gets than each finalist.
+const POLISH: u64 = 10;
+/// In a hurry, a plan loses a place for each level of shared rows beyond this.
+const SHALLOW: usize = 2;
 
 pub fn add_up(logic: &mut Logic, sums: &[Sum], effort: impl Into<Effort>) -> Vec<Outcome> {
     let (effort, mut outcomes) = (effort.into(), vec![Outcome::default(); sums.len()]);
@@ -60,10 +64,19 @@ fn needed_bits(outcomes: &[Outcome], sums: &[Sum]) -> Vec<Lit> {
 
 fn best_plan(logic: &mut Logic, sums: &[Sum], effort: Effort) -> Vec<Outcome> {
     let plans = progress::step(0.6, || finalists(logic, sums, effort));
-    let build = |logic: &mut Logic, (done, plan): (usize, &Plan)| {
-        progress::step(1.0 / (plans.len() + 1 - done) as f32, || build::build(logic, sums, plan, effort))
+    // A tree's delay depends more on its choices than its cells do.
+    let trials = if logic.timing.is_hurried() { effort.trials } else { effort.trials.div_ceil(2) };
+    let mark = logic.mark();
+    let price = |&(done, plan): &(usize, &Plan)| {
+        let share = 0.5 / (plans.len() - done) as f32;
+        let outcomes = progress::step(share, || build::build(logic, sums, plan, Effort { trials, ..effort }));
+        let price = cost(logic, mark, &needed_bits(&outcomes, sums));
+        logic.rewind(mark);
+        price.to_bits()
     };
-    cheapest(logic, plans.iter().enumerate(), build, |outcomes| needed_bits(outcomes, sums))
+    let best = if plans.len() > 1 { plans.iter().enumerate().min_by_key(price).map_or(0, |(at, _)| at) } else { 0 };
+    let trials = if effort.trials > 1 { POLISH * trials } else { 1 };
+    build::build(logic, sums, &plans[best], Effort { trials, ..effort })
 }
 
 /// The plans that promise the fewest cells.
@@ -74,12 +87,13 @@ fn finalists(logic: &Logic, sums: &[Sum], effort: Effort) -> Vec<Plan> {
     let plan = |seed| {
         let strategy = Strategy::new(seed, logic.timing, effort);
         let plan = Plan::new(logic, sums, distances.as_ref(), strategy);
-        // A plan's cost leaves out the registers, which a deep tree needs more of. So each depth has its own race.
-        (
-            if logic.timing.is_clocked() && distances.is_some() { strategy.tree_depth } else { 0 },
-            plan.cost(&logic.timing.family.adders),
-            plan,
-        )
+        // A plan's cost leaves out its delay, and the registers that a deep one needs. So each depth has its own race.
+        let race = match logic.timing {
+            timing if timing.is_hurried() => plan.depth() as usize,
+            timing if timing.is_clocked() && distances.is_some() => strategy.tree_depth,
+            _ => 0,
+        };
+        (race, plan.cost(&logic.timing.family.adders), plan)
     };
     let mut best: Vec<(usize, f32, Plan)> = Vec::new();
     for first in (0..count).step_by(AT_ONCE as usize) {
@@ -89,7 +103,8 @@ fn finalists(logic: &Logic, sums: &[Sum], effort: Effort) -> Vec<Plan> {
         best.sort_by(|a, b| a.1.total_cmp(&b.1));
         let places =
             (0..best.len()).map(|at| best[..at].iter().filter(|other| other.0 == best[at].0).count()).collect_vec();
-        let ranked = places.into_iter().zip(best).sorted_by_key(|(place, _)| *place);
+        let handicap = |race: usize| if logic.timing.is_hurried() { race.saturating_sub(SHALLOW) } else { 0 };
+        let ranked = places.into_iter().zip(best).sorted_by_key(|(place, (race, ..))| place + handicap(*race));
         best = ranked.take(effort.finalists).map(|(_, plan)| plan).collect();
     }
     best.into_iter().map(|(.., plan)| plan).collect()

@@ -49,7 +49,7 @@ fn a_compressor_tree_has_the_fewest_adders_in_every_family() {
         let mut bits = inputs.iter().copied().map(Bit::shared);
         let columns = [5, 3, 3, 0, 0].iter().map(|&height| bits.by_ref().take(height).collect()).collect();
         let heap = Heap { columns, constant: vec![false; 5], unneeded: 0, chains: true, is_carry_save: false };
-        let total = compress(&mut logic, &heap, seed);
+        let total = compress(&mut logic, &heap, &[seed; 5]);
         assert_eq!(total.steps.len(), 7, "six full adders and a half adder");
         let sums = [sum(&inputs, &[1, 1, 1, 1, 1, 2, 2, 2, 4, 4, 4])];
         let cells = checked_cells(logic, &inputs, &sums, &[total.bits]);
@@ -62,7 +62,7 @@ fn a_carry_save_heap_keeps_two_bits_a_column() {
     let (mut logic, inputs) = logic_with_inputs(Part::Hx8k, 6);
     let columns = vec![inputs.into_iter().map(Bit::shared).collect(), Vec::new(), Vec::new()];
     let heap = Heap { columns, constant: vec![false; 3], unneeded: 0, chains: true, is_carry_save: true };
-    let total = compress(&mut logic, &heap, 0);
+    let total = compress(&mut logic, &heap, &[0; 3]);
     assert_eq!((total.steps.len(), total.bits.iter().filter(|lit| !lit.is_constant()).count()), (2, 4));
 }
 

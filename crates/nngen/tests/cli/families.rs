@@ -50,6 +50,39 @@ fn counters_that_share_the_differences_of_their_inputs_are_proved() {
 }
 
 #[test]
+fn a_count_of_many_states_and_a_polynomial_of_many_bits_are_proved() {
+    let counter = "outputs = ['y']\ninputs.x = 'u4[12]'\n\
+        neurons.y = { kind = 'discrete', inputs = ['x'], threshold = 10, shifts = [0, 9, 3, 15, 7, 7, 2, 12, 5, 1, 14, 10] }\n";
+    let pair = |at: usize| {
+        let [a, b, c] = [at, (7 * at + 3) % 48, (11 * at + 20) % 48].map(|bit| format!("'x[{bit}]'"));
+        format!("[{0}, {a}, {b}], [-{0}, {a}, {b}, {c}], ", 1 + at % 3)
+    };
+    let polynomial = format!(
+        "outputs = ['y']\ninputs.x = 'bit[48]'\nneurons.y = {{ kind = 'kobylarz-bradley', threshold = 9, terms = [{}] }}\n",
+        (0..40).filter(|at| at % 12 != 10).map(pair).collect::<String>()
+    );
+    for spec in [counter, &polynomial] {
+        assert!(Sandbox::new().write("wide.toml", spec).ok(&["prove", "wide.toml"]).starts_with("proved: "));
+    }
+}
+
+#[test]
+fn a_pipeline_whose_registers_read_the_sums_of_a_carry4_is_proved() {
+    let report = Sandbox::new().ok(&["prove", &workload("relu_wine"), "--part", "xc7a35t", "--clock", "120"]);
+    assert!(report.starts_with("proved: "), "{report}");
+}
+
+#[test]
+fn a_spec_may_be_named_like_a_primitive() {
+    let spec = "name = 'ALU'\noutputs = ['lut4']\ninputs.alu = 'u8[3]'\n\
+        neurons.lut4 = { kind = 'dense', inputs = ['alu'], weights = [1, 1, 3] }\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("alu.toml", spec);
+    assert!(sandbox.ok(&["prove", "alu.toml", "--part", "gw1nr-9"]).starts_with("proved: ALU_ "));
+    sandbox.ok(&["verify", "alu.toml", "--part", "gw1nr-9", "--language", "vhdl"]);
+}
+
+#[test]
 fn an_unknown_part_lists_the_known_ones() {
     let output = Sandbox::new().command(&["compile", &workload("tlu_cancer"), "--part", "xc7a36t"]).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();

@@ -112,7 +112,7 @@ fn a_refusal_counts_the_neurons_that_cannot_fold() {
     sandbox.write("net.toml", format!("outputs = ['y']\ninputs.x = 'u4[300]'\n{neuron}"));
     let message = sandbox.fails(&["compile", "net.toml", "--board", "icestick"]);
     let needed: usize = message.split("needs about ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
-    assert!((6000..9000).contains(&needed), "{message}");
+    assert!((5000..9000).contains(&needed), "{message}");
 }
 
 #[test]

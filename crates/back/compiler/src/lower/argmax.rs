@@ -189,5 +189,11 @@ fn tournament(logic: &mut Logic, players: &[(Vec<Lit>, Vec<Lit>)]) -> (Vec<Lit>,
         let pairs = first.iter().zip_longest(second).map(|pair| pair.or(&Lit::ZERO, &Lit::ZERO));
         pairs.map(|(&first, &second)| logic.lut([upset, second, first], |[upset, a, b]| select(upset, a, b))).collect()
     };
-    (choose(&first.0, &second.0), choose(&first.1, &second.1))
+    let (mut value, label): (Vec<Lit>, _) = (choose(&first.0, &second.0), choose(&first.1, &second.1));
+    // The greater value has its top bit set if either has, which needs no waiting for the duel.
+    if let Some(top) = value.len().checked_sub(1) {
+        value[top] =
+            gates::any(logic, [&first.0, &second.0].into_iter().filter_map(|bits| bits.get(top)).copied().collect());
+    }
+    (value, label)
 }

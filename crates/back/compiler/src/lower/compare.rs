@@ -3,7 +3,7 @@
 use dashu_int::ops::BitTest;
 use itertools::Itertools;
 use nngen_graph::Op;
-use nngen_netlist::table::{self, Table, select};
+use nngen_netlist::table::{self, Table, majority, select};
 use nngen_netlist::{Lit, Logic};
 use nngen_spec::Int;
 
@@ -54,10 +54,17 @@ pub fn greater(logic: &mut Logic, a: &[Lit], b: &[Lit]) -> Lit {
     }
     let pairs = a.iter().zip_longest(b).map(|pair| pair.or(&Lit::ZERO, &Lit::ZERO)).filter(|(a, b)| a != b);
     let mut lits = pairs.flat_map(|(&a, &b)| [a, !b]).collect_vec();
+    // The LUT that ends an iCE40's chain has the inputs for the top pair.
+    let top = lits.split_off(lits.len() - if lits.len() > 2 && !logic.has_mux_chains() { 2 } else { 0 });
     logic.align(&mut lits);
     let stage = logic.chain_stage(&lits);
     let carry = lits.chunks(2).fold(Lit::ZERO, |carry, pair| logic.carry(pair[0], pair[1], carry, stage));
-    logic.tap(carry)
+    let end = logic.tap(carry);
+    match top[..] {
+        [a, b] if logic.is_carry(carry) => logic.widen_to(end, &[a, b], |end, top| majority(end, top[0], top[1])),
+        [a, b] => logic.lut([end, a, b], |[end, a, b]| majority(end, a, b)),
+        _ => end,
+    }
 }
 
 /// `floor(value / 2^shift)` clamped to `low..=high`, both of which it can reach.

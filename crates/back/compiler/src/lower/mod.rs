@@ -6,6 +6,8 @@ mod decision;
 mod factor;
 mod gates;
 mod polynomial;
+mod rebuild;
+mod share;
 mod single;
 mod tree;
 mod unique;
@@ -85,7 +87,7 @@ impl Lowering<'_> {
             (self.logic.section, bits.iter().map(|&bit| self.bit(bit)).collect())
         };
         let gates = products.iter().map(gate).collect();
-        for (id, lit) in products.iter().zip(gates::all_of_each(&mut self.logic, gates, self.budget.trials)) {
+        for (id, lit) in products.iter().zip(share::all_of_each(&mut self.logic, gates, self.budget.trials)) {
             self.words[id.index()] = Word::bit(lit);
         }
         progress::step(0.9, || self.add_up(sums));

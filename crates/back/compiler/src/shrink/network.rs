@@ -112,13 +112,29 @@ impl Network {
         self.order.len() <= self.outputs.len()
     }
 
-    pub fn depth(&self) -> u16 {
+    /// The most gates on a path to each node, itself among them.
+    pub fn levels(&self) -> Vec<u16> {
         let mut levels = vec![0; self.gates.len()];
         for &id in &self.order {
             levels[usize::from(id)] =
                 1 + self[id].inputs.iter().map(|&input| levels[usize::from(input)]).max().unwrap_or(0);
         }
-        levels.into_iter().max().unwrap_or(0)
+        levels
+    }
+
+    pub fn depth(&self) -> u16 {
+        self.levels().into_iter().max().unwrap_or(0)
+    }
+
+    /// The most gates on a path from the gate to an output, itself among them.
+    pub fn height(&self, gate: Id) -> u16 {
+        let mut heights = vec![1; self.gates.len()];
+        for &id in self.order.iter().rev().take_while(|&&id| id != gate) {
+            for &input in &self[id].inputs {
+                heights[usize::from(input)] = heights[usize::from(input)].max(heights[usize::from(id)] + 1);
+            }
+        }
+        heights[usize::from(gate)]
     }
 
     pub fn with(&self, change: &Change) -> Self {

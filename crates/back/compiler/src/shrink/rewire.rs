@@ -4,27 +4,33 @@ use fastrand::Rng;
 use itertools::Itertools;
 use nngen_netlist::table::{self, Table};
 
+use super::goal::Goal;
 use super::network::{Change, Gate, Id, Inputs, Network};
 use super::patterns::{Patterns, Signature, WORDS};
 
 /// How many pairs of patterns a search may learn before it gives up.
 const LESSONS: usize = 12;
+/// In a hurry, this share of the proposals is to shorten a longest path.
+const FOR_SPEED: f32 = 0.3;
 
 /// A change that frees a gate from one of its inputs, perhaps by way of a new gate, which comes first.
-pub fn propose(network: &Network, patterns: &Patterns, horizon: u16, rng: &mut Rng) -> Option<Change> {
-    // The fewer readers an input has, the nearer it is to going away.
-    let wire = |_| {
-        let gate = *rng.choice(network.order())?;
-        Some((gate, *rng.choice(&network[gate].inputs)?))
+pub fn propose(network: &Network, patterns: &Patterns, goal: Goal, horizon: u16, rng: &mut Rng) -> Option<Change> {
+    let levels = network.levels();
+    let is_for_speed = goal.is_hurried() && rng.f32() < FOR_SPEED;
+    let (gate, dropped) = if is_for_speed { late_wire(network, &levels, rng) } else { rare_wire(network, rng) }?;
+    let latest = match is_for_speed {
+        true => levels[usize::from(dropped)].saturating_sub(1),
+        false if goal.is_hurried() => levels.iter().max()? - network.height(gate),
+        false => goal.depth.saturating_sub(network.height(gate)),
     };
-    let rank = |&(_, input): &(Id, Id)| (network.is_leaf(input), network.readers(input));
-    let (gate, dropped) = (0..2).filter_map(wire).min_by_key(rank)?;
+    let mut candidates = candidates(network, gate, dropped, rng);
+    candidates.retain(|&id| levels[usize::from(id)] <= latest);
     let (care, value) = (patterns.care(network, gate, horizon), &patterns[gate]);
     let target = Target {
         on: zip(&care, value, |care, value| care & value),
         off: zip(&care, value, |care, value| care & !value),
     };
-    let mut search = Search { patterns, candidates: candidates(network, gate, dropped, rng), rng };
+    let mut search = Search { patterns, candidates, rng };
     let mut kept: Inputs = network[gate].inputs.iter().copied().filter(|&input| input != dropped).collect();
     search.rng.shuffle(&mut kept);
     for fewer in 0..=kept.len().min(if search.rng.u8(..4) == 0 { 2 } else { 1 }) {
@@ -51,6 +57,24 @@ pub fn propose(network: &Network, patterns: &Patterns, horizon: u16, rng: &mut R
         }
     }
     None
+}
+
+/// A gate and one of its inputs. The fewer readers an input has, the nearer it is to going away.
+fn rare_wire(network: &Network, rng: &mut Rng) -> Option<(Id, Id)> {
+    let wire = |_| {
+        let gate = *rng.choice(network.order())?;
+        Some((gate, *rng.choice(&network[gate].inputs)?))
+    };
+    (0..2).filter_map(wire).min_by_key(|&(_, input)| (network.is_leaf(input), network.readers(input)))
+}
+
+/// A gate and its input on a longest path.
+fn late_wire(network: &Network, levels: &[u16], rng: &mut Rng) -> Option<(Id, Id)> {
+    let mut latest = |ids: &[Id]| ids.iter().copied().max_by_key(|&id| (levels[usize::from(id)], rng.u8(..)));
+    let last = latest(&network.outputs().collect_vec());
+    let path = std::iter::successors(last, |&id| latest(&network[id].inputs).filter(|&id| !network.is_leaf(id)));
+    let wires = path.tuple_windows().collect_vec();
+    rng.choice(wires)
 }
 
 /// The nodes that the gate could read without a loop, those that have many readers anyway tending to come first.
@@ -128,35 +152,43 @@ impl Search<'_> {
 
     /// The rows of the inputs' table that must be 1 and that must be 0, or two patterns that ask both of one row.
     fn tables(&mut self, target: &Target, inputs: &[Id]) -> Result<(Table, Table), [usize; 2]> {
-        let mut witnesses = [[usize::MAX; 2]; 16];
         let start = self.rng.usize(..WORDS);
-        for word in (start..WORDS).chain(0..start).filter(|&word| target.on[word] | target.off[word] != 0) {
-            for (row, witnesses) in self.rows(inputs, word).into_iter().zip(&mut witnesses).take(1 << inputs.len()) {
-                for (bits, witness) in [target.on[word] & row, target.off[word] & row].into_iter().zip(&mut *witnesses)
-                {
-                    *witness = if bits == 0 { *witness } else { word * 64 + bits.trailing_zeros() as usize };
-                }
-                if !witnesses.contains(&usize::MAX) {
-                    return Err(*witnesses);
-                }
+        let words = (start..WORDS).chain(0..start);
+        // The patterns of all words so far that fall in each row, laid over each other.
+        let (mut on, mut off) = ([0; 16], [0; 16]);
+        for (done, word) in words.clone().enumerate() {
+            for (row, patterns) in self.rows(inputs, word).into_iter().enumerate() {
+                on[row] |= target.on[word] & patterns;
+                off[row] |= target.off[word] & patterns;
+            }
+            // Most clashes show at once.
+            if done < 2 || done % 4 == 1 || done + 1 == WORDS {
+                let Some(row) = (0..1 << inputs.len()).find(|&row| on[row] != 0 && off[row] != 0) else { continue };
+                let witness = |side: &Signature| {
+                    let found = words.clone().map(|word| (word, side[word] & self.row(inputs, row, word)));
+                    let (word, bits) = { found }.find(|&(_, bits)| bits != 0).expect("the row has such a pattern");
+                    word * 64 + bits.trailing_zeros() as usize
+                };
+                return Err([&target.on, &target.off].map(witness));
             }
         }
-        let table = |side: usize| {
-            (0..16).map(|row| u16::from(witnesses[row % (1 << inputs.len())][side] != usize::MAX) << row).sum()
-        };
-        Ok((table(0), table(1)))
+        let table = |rows: [u64; 16]| (0..16).map(|row| u16::from(rows[row] != 0) << row).sum();
+        Ok((table(on), table(off)))
     }
 
-    /// The patterns of one word that fall in each row of the inputs' table.
+    /// The patterns of one word that fall in each row of the inputs' table, which ignores any other variables.
+    #[inline]
     fn rows(&self, inputs: &[Id], word: usize) -> [u64; 16] {
-        let mut rows = [u64::MAX; 16];
-        for (variable, &input) in inputs.iter().enumerate() {
-            let bits = self.patterns[input][word];
-            for row in 0..1 << variable {
-                (rows[row], rows[row + (1 << variable)]) = (rows[row] & !bits, rows[row] & bits);
-            }
-        }
-        rows
+        let halves =
+            |at: usize| inputs.get(at).map_or([u64::MAX; 2], |&id| [!self.patterns[id][word], self.patterns[id][word]]);
+        let quarters = |[a, b]: [[u64; 2]; 2]| [a[0] & b[0], a[1] & b[0], a[0] & b[1], a[1] & b[1]];
+        let (low, high) = (quarters([halves(0), halves(1)]), quarters([halves(2), halves(3)]));
+        std::array::from_fn(|row| low[row % 4] & high[row / 4])
+    }
+
+    fn row(&self, inputs: &[Id], row: usize, word: usize) -> u64 {
+        let agrees = |(at, &id): (usize, &Id)| self.patterns[id][word] ^ if row >> at & 1 == 1 { 0 } else { u64::MAX };
+        inputs.iter().enumerate().map(agrees).fold(u64::MAX, |all, bits| all & bits)
     }
 
     /// A gate with these rows, and as few inputs as they allow.

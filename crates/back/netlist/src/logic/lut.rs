@@ -58,11 +58,16 @@ impl Logic {
     /// Combines the literal with each of the others in the spare inputs of its own LUT, which must have
     /// [room](Logic::room). If that LUT is part of a chain, nothing else may read it.
     pub fn widen(&mut self, lit: Lit, others: &[Lit], combine: impl Fn(Table, Table) -> Table) -> Lit {
+        self.widen_to(lit, others, |own, others| others.iter().copied().fold(own, combine))
+    }
+
+    /// As [`Logic::widen`], for any function of the literal and the others.
+    pub fn widen_to(&mut self, lit: Lit, others: &[Lit], function: impl FnOnce(Table, &[Table]) -> Table) -> Lit {
         let lut = self[lit.net()].as_lut().expect("only a LUT has room");
         let nets = lut.inputs.iter().copied().chain(others.iter().map(|other| other.net()));
         let support = Support::of(nets).expect("the LUT has room");
         let own = Support::apply(lut, |net| support.table(net.lit())) ^ table::constant(lit.is_inverted());
-        let table = others.iter().fold(own, |table, &other| combine(table, support.table(other)));
+        let table = function(own, &others.iter().map(|&other| support.table(other)).collect::<ArrayVec<_, 3>>());
         let (widened, fresh) = (support.lut(table, lut.cell), self.mark().next_net());
         let result = self.intern(widened);
         if result.net() == fresh {

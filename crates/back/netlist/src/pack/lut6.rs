@@ -58,8 +58,9 @@ fn pair_with_adders(netlist: &mut Netlist) {
     let mut last_adder = 0;
     for (at, cell) in netlist.cells.iter().enumerate() {
         let Kind::Adder(adder) = &cell.kind else { continue };
-        let is_link =
-            places.get(&adder.carry_in).is_some_and(|&from| matches!(netlist.cells[from].kind, Kind::Adder(_)));
+        // A carry-in may also be another adder's sum, which comes through the routing.
+        let from = places.get(&adder.carry_in).map(|&from| &netlist.cells[from]);
+        let is_link = from.is_some_and(|from| from.as_adder().is_some() && from.output == adder.carry_in);
         // A partner that lies between the adder and all its inputs can close no loop.
         let inputs = adder.propagate.inputs.iter().filter_map(|wire| places.get(wire).filter(|&&at| !is_register(at)));
         let first = inputs.map(|input| input + 1).fold(std::mem::replace(&mut last_adder, at), usize::max);

@@ -53,13 +53,11 @@ fn adder(schedule: &Schedule, cell: Net, [a, b, carry_in]: [Lit; 3], absorbs: bo
         let absorbed = propagate.inline(Wire::Net(b.net(), 0), &schedule.function(b.net()), 5);
         propagate = absorbed.expect("a LUT has four inputs at most");
     }
-    // A sum is made right after its carry.
-    let is_sum = |&net: &Net| schedule.is_live(net) && logic[net].as_lut().is_some_and(|lut| lut.cell == Some(cell));
     MuxAdder {
         propagate,
         generate: operand(if b.is_constant() { b } else { a }),
         carry_in: schedule.operand(carry_in, inverted, stage),
-        sum: Some(Net(cell.0 + 1)).filter(is_sum).map(|sum| Wire::Net(sum, 0)),
+        sum: schedule.sum_of(cell).map(|sum| Wire::Net(sum, 0)),
     }
 }
 

@@ -4,10 +4,13 @@ use itertools::Itertools;
 
 use super::primitives::Primitive;
 use super::wiring::Wiring;
-use crate::netlist::Chain;
+use crate::chains::Chain;
 use crate::{Function, MuxAdder, Wire};
 
 const HIGH: Wire = Wire::Constant(true);
+/// Rows of a table that pin D, being high, never picks. Synthesis would wire past a half whose table is all 0, and so
+/// cut its chain.
+const UNUSED_ROWS: u16 = 0x00f0;
 
 /// One half of a CCU2C.
 struct Half {
@@ -24,13 +27,11 @@ pub fn lut(wiring: &mut Wiring, output: Wire, function: &Function) {
 }
 
 pub fn chain(wiring: &mut Wiring, chain: &Chain) {
-    // With a LUT of zeros, a half's sum is its carry-in.
-    let idle = |sum| Half { pins: [HIGH; 4], table: 0, sum, carry: None };
-    let tap = chain.is_tap_a_sum.then(|| idle(chain.tap));
-    let halves = chain.adders.iter().map(|&(carry, adder)| half(carry, adder)).chain(tap).collect_vec();
+    let halves = chain.adders.iter().map(|(carry, adder)| half(*carry, adder)).collect_vec();
+    let padding = Half { pins: [HIGH; 4], table: UNUSED_ROWS, sum: None, carry: None };
     let mut carry_in = wiring.read(chain.adders[0].1.carry_in);
     for pair in halves.chunks(2) {
-        let (padding, name) = (idle(None), pair[0].carry.or(pair[0].sum).expect("a half has an output"));
+        let name = pair[0].carry.expect("only the padding has no carry");
         let pair = [&pair[0], pair.get(1).unwrap_or(&padding)];
         let carry_out = wiring.or_new(pair[1].carry, name, "co");
         let sums = [wiring.or_new(pair[0].sum, name, "s0"), wiring.or_new(pair[1].sum, name, "s1")];
@@ -39,7 +40,7 @@ pub fn chain(wiring: &mut Wiring, chain: &Chain) {
         wiring.primitive(Primitive::Ccu2c { tables: pair.map(|half| half.table), injected: [false; 2] }, pins);
         carry_in = carry_out;
     }
-    if let Some(tap) = chain.tap.filter(|_| !chain.is_tap_a_sum) {
+    if let Some(tap) = chain.tap {
         wiring.module.assign(&wiring.read(tap), carry_in);
     }
 }
@@ -54,7 +55,7 @@ fn half(carry: Wire, MuxAdder { propagate, generate, sum, .. }: &MuxAdder) -> Ha
         let pins = std::array::from_fn(|at| wires.get(at).copied().unwrap_or(HIGH));
         (wires.len() < 4 || passes & 0xf == gives).then_some(Half {
             pins,
-            table: passes & !0xf | gives,
+            table: if passes == 0 { UNUSED_ROWS } else { passes & !0xf } | gives,
             sum: *sum,
             carry: Some(carry),
         })

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::primitives::{ADD_OR_SUBTRACT, Primitive};
 use super::wiring::Wiring;
-use crate::netlist::Chain;
+use crate::chains::Chain;
 use crate::{Function, MuxAdder, Wire};
 
 const ALU: Primitive = Primitive::Alu { mode: ADD_OR_SUBTRACT };
@@ -15,21 +15,19 @@ pub fn lut(wiring: &mut Wiring, output: Wire, Function { inputs, table }: &Funct
 }
 
 pub fn chain(wiring: &mut Wiring, chain: &Chain) {
-    for &(carry, adder) in &chain.adders {
+    for &(carry, ref adder) in &chain.adders {
         let outputs = [wiring.read(carry), wiring.or_new(adder.sum, carry, "s")];
         let inputs = [adder.carry_in].into_iter().chain(operands(adder)).map(|wire| wiring.read(wire)).collect_vec();
         wiring.primitive(ALU, outputs.into_iter().chain(inputs));
-    }
-    if let (Some(tap), Some(&(last, _))) = (chain.tap, chain.adders.last()) {
-        let outputs = [wiring.or_new(None, tap, "co"), wiring.read(tap)];
-        let zeros = [last, Wire::Constant(false), Wire::Constant(false), Wire::Constant(true)];
-        wiring.primitive(ALU, outputs.into_iter().chain(zeros.map(|wire| wiring.read(wire))));
     }
 }
 
 /// `I0`, which is `generate`, and the two pins whose XNOR is the other operand.
 fn operands(adder: &MuxAdder) -> [Wire; 3] {
     let first = adder.generate.as_wire().expect("the first operand lies like the carry");
+    if adder.propagate.as_wire() == Some(Wire::Constant(false)) {
+        return [first, first, Wire::Constant(true)];
+    }
     let second = adder.propagate.xor(&adder.generate);
     let is_inverted = second.value(|_| false);
     match adder.propagate.inputs.iter().copied().filter(|&wire| wire != first).collect_vec()[..] {

@@ -44,7 +44,8 @@ pub fn to_rtl(netlist: &Netlist, labels: Labels, frame: Frame) -> Module {
     for cell in netlist.cells.iter().sorted_by_key(|cell| cell.is_register()) {
         // The carry between the halves of a CCU2C has no pin.
         let has_pin = |wire: &Wire| netlist.vendor != Vendor::Ecp5 || !inner_carries.contains(wire);
-        for wire in cell.drives().filter(has_pin) {
+        let carries = chains.get(&cell.output).into_iter().flat_map(|chain| &chain.adders).map(|&(carry, _)| carry);
+        for wire in cell.drives().chain(carries.filter(|carry| matches!(carry, Wire::Feed(_)))).filter(has_pin) {
             wires.insert(wire, module.net(name(&labels.prefix, wire), cell.is_register()));
         }
     }

@@ -1,5 +1,7 @@
 //! The vendors' primitives, each with a model of all that its parameters can make it do.
 
+use std::sync::Arc;
+
 use nngen_rtl::{Expr, Module};
 
 /// Gowin's `ALU_MODE` that adds if `I3` is high, and subtracts if it is low.
@@ -25,7 +27,18 @@ pub enum Primitive {
 }
 
 impl Primitive {
+    /// What a design has instances of.
     pub fn module(self) -> Module {
+        match self {
+            Primitive::Ccu2c { tables: [low, high], .. } => {
+                enclosed(&format!("ccu2c_{low:04x}_{high:04x}"), self.model())
+            }
+            Primitive::Carry4 => enclosed("carry4", self.model()),
+            _ => self.model(),
+        }
+    }
+
+    fn model(self) -> Module {
         let numbered = &["I0", "I1", "I2", "I3", "I4", "I5"];
         match self {
             Primitive::Ecp5Lut(table) => lut("Z", &["A", "B", "C", "D"], table.into()),
@@ -45,11 +58,16 @@ fn primitive(name: &str, description: &str) -> Module {
     module
 }
 
-/// One place's sum may go on to another place of the same instance. Yosys's abc9 stops at that as a loop, unless the
-/// instance is kept.
-fn several_places(name: &str, description: &str) -> Module {
-    let mut module = primitive(name, description);
+/// One place's sum may go on to another place of the same primitive. Yosys's abc9 takes that for a loop and stops,
+/// unless the primitive is in a module that it does not look into.
+fn enclosed(name: &str, primitive: Module) -> Module {
+    let description = format!("A {} that synthesis sees apart from the logic around it.", primitive.name);
+    let mut module = Module::new(name).described(description);
     module.keeps_hierarchy = true;
+    let port =
+        |(name, ty, _, is_input)| if is_input { module.input(name, ty) } else { module.declare_output(name, ty) };
+    let pins = primitive.ports().map(port).collect();
+    module.cell("places".to_owned(), &Arc::new(primitive), pins);
     module
 }
 
@@ -79,7 +97,7 @@ fn dual_lut(inputs: &[&str; 6], table: u64) -> Module {
 fn ccu2c(tables: [u16; 2], injected: [bool; 2]) -> Module {
     let description =
         "Two cells of a chain. Each passes its carry on if its LUT is 1, and else takes the LUT's first four bits.";
-    let mut module = several_places("CCU2C", description);
+    let mut module = primitive("CCU2C", description);
     let [carry_out, sums @ ..] = ["COUT", "S0", "S1"].map(|name| module.declare_output(name, 1));
     let mut carry = module.input("CIN", 1);
     for half in 0..2 {
@@ -127,7 +145,7 @@ fn alu(mode: u8) -> Module {
 
 fn carry4() -> Module {
     let mut module =
-        several_places("CARRY4", "Four cells of a chain. Each passes its carry on if S is 1, and else takes DI.");
+        primitive("CARRY4", "Four cells of a chain. Each passes its carry on if S is 1, and else takes DI.");
     let [carry_outs, sums] = ["CO", "O"].map(|name| module.declare_output(name, 4));
     let carry_in = module.input("CI", 1) | module.input("CYINIT", 1);
     let [gives, passes] = ["DI", "S"].map(|name| module.input(name, 4));

@@ -35,7 +35,8 @@ fn agrees(cases: &[Case], library: &str, tamper: impl Fn(String) -> String) -> b
     std::fs::write(folder.path().join("top.v"), Language::Verilog.print(&wiring.module, "")).unwrap();
     let flat = |file: &str, name: &str| {
         format!(
-            "read_verilog -nowb -defer {file}; read_verilog top.v; hierarchy -top top; proc; flatten; design -stash {name}; "
+            "read_verilog -nowb -defer {file}; read_verilog top.v; hierarchy -top top; proc; \
+             setattr -mod -unset keep_hierarchy; flatten; design -stash {name}; "
         )
     };
     let script = flat("models.v", "ours")

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::primitives::Primitive;
 use super::wiring::Wiring;
-use crate::netlist::Chain;
+use crate::chains::Chain;
 use crate::{Function, Netlist, Wire};
 
 pub struct Cells<'a> {
@@ -37,7 +37,7 @@ impl<'a> Cells<'a> {
         for (slice, adders) in chain.adders.chunks(4).enumerate() {
             let [carries, sums] = ["co", "o"].map(|pin| wiring.module.bus(wiring.name_beside(adders[0].0, pin), 4));
             let (mut passes, mut gives) = (Vec::new(), Vec::new());
-            for (at, &(carry, adder)) in adders.iter().enumerate() {
+            for (at, &(carry, ref adder)) in adders.iter().enumerate() {
                 passes.push(wiring.or_new(None, carry, "s"));
                 let bypass = adder.bypass(slice + at > 0);
                 gives.push(wiring.or_new(bypass, carry, "di"));

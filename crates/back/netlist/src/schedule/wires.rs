@@ -20,6 +20,13 @@ impl Schedule<'_> {
         self.wire(lit.net(), stage)
     }
 
+    /// The sum of a cell in a chain of multiplexers, if it is needed. It is made right after the cell's carry.
+    pub(crate) fn sum_of(&self, cell: Net) -> Option<Net> {
+        let is_sum =
+            |&net: &Net| self.is_live(net) && self.logic[net].as_lut().is_some_and(|lut| lut.cell == Some(cell));
+        Some(Net(cell.0 + 1)).filter(is_sum)
+    }
+
     /// What the net's LUT computes, from wires to a wire.
     pub(crate) fn function(&self, net: Net) -> Function {
         let lut = self.logic[net].as_lut().expect("only a LUT has a function");

@@ -49,12 +49,21 @@ pub enum Move {
     OneLut,
     /// An adder of a LUT for the sum and one for the carry.
     TwoLuts,
+    /// The last adder, if only its carry is needed, in the spare inputs of an operand's LUT.
+    CarryInSpares,
 }
 
 impl Column<'_> {
     /// How many adders the bits that are ready still need.
     pub fn adders(&self) -> usize {
         (self.height() + usize::from(self.constant.is_some())).saturating_sub(1) / 2
+    }
+
+    /// About how many adders the next column will have in this stage, unless it is the top one.
+    pub fn next_adders(&self) -> f32 {
+        let [next, _, ..] = &self.above[..] else { return 0.0 };
+        let ready = next.iter().filter(|bit| self.logic.time(bit.lit).stage <= self.stage).count();
+        (ready + self.adders()) as f32 / 2.0
     }
 
     /// Whether the one adder that is left only has to give a carry.
@@ -124,6 +133,7 @@ impl Column<'_> {
             Move::StartChain { at_any_price } => self.start_chain(at_any_price),
             Move::OneLut => self.one_lut(),
             Move::TwoLuts => self.two_luts(),
+            Move::CarryInSpares => self.carry_in_spares(),
         };
         made.is_some()
     }
@@ -218,8 +228,15 @@ impl Column<'_> {
     }
 
     pub fn end_chain(&mut self, carry: Lit) {
-        let end = self.logic.tap(carry);
-        self.pool.push(self.logic, Bit { is_private: end != carry, ..Bit::shared(end) });
+        let end = Bit::shared(carry).as_wire(self.logic);
+        self.pool.push(self.logic, end);
+    }
+
+    fn carry_in_spares(&mut self) -> Option<()> {
+        let bits = self.pool.by_time().into_iter().collect_array::<3>().filter(|_| self.needs_only_carry())?;
+        let adder = Adder::with_free_carry(self.logic, bits, self.stage)?;
+        self.record(&bits, adder, Bit::shared(adder.sum));
+        Some(())
     }
 
     fn one_lut(&mut self) -> Option<()> {

@@ -32,9 +32,9 @@ impl Rules {
         match rng {
             None => Self { chain_slack: lut / 2, lut_slack: lut / 2, chain_share: 1.0 },
             Some(rng) => Self {
-                chain_slack: rng.u32(..lut),
+                chain_slack: rng.u32(..3 * lut / 5),
                 lut_slack: rng.u32(..3 * lut / 2),
-                chain_share: 0.5 + 0.6 * rng.f32(),
+                chain_share: 0.35 + 0.9 * rng.f32(),
             },
         }
     }
@@ -46,7 +46,7 @@ impl Rules {
         column.arriving.sort_by_key(|&carry| column.logic.time(carry));
         let surplus = column.arriving.len().saturating_sub(column.adders());
         column.arriving.drain(..surplus).collect_vec().into_iter().for_each(|carry| column.end_chain(carry));
-        let chains_wanted = self.chains_wanted(column, rng);
+        let chains_wanted = (column.next_adders() * self.chain_share + rng.f32()) as usize;
         while column.adders() > 0 {
             let has_spare_adder = column.adders() > column.arriving.len();
             // Chains are kept for the last adders, which are on the longest path.
@@ -109,11 +109,6 @@ impl Rules {
         column.record(&bits, adder, Bit { is_free_carry_in: true, ..Bit::shared(adder.sum) });
         Some(())
     }
-
-    fn chains_wanted(&self, column: &Column, rng: &mut Rng) -> usize {
-        let [next, _, ..] = &column.above[..] else { return 0 };
-        ((next.len() + column.adders()) as f32 / 2.0 * self.chain_share + rng.f32()) as usize
-    }
 }
 
 fn end_earliest_chain(column: &mut Column) {
@@ -121,11 +116,13 @@ fn end_earliest_chain(column: &mut Column) {
     column.end_chain(carry);
 }
 
-/// The earliest bit as the carry-in, and the next two of its polarity, unless those come a LUT later than any would.
+/// A carry-in that takes no cell, or else the earliest bit, and the earliest two of its polarity;
+/// unless those come a LUT later than any would.
 fn start_chain(column: &mut Column) -> Option<()> {
     let earliest = column.pool.by_time();
     let limit = column.logic.time(earliest.get(2)?.lit).delay + column.logic.timing.lut() / 2;
-    let (carry_in, ([a, b], bits)) = earliest.into_iter().take(3).find_map(|bit| {
+    let free = column.pool.free_carry_ins().filter(|bit| column.logic.time(bit.lit).delay <= limit);
+    let (carry_in, ([a, b], bits)) = free.chain(earliest.into_iter().take(3)).find_map(|bit| {
         let found = column.pool.operands(column.logic, bit.lit, Operands::Earliest)?;
         found.0.iter().all(|&lit| column.logic.time(lit).delay <= limit).then_some((bit, found))
     })?;

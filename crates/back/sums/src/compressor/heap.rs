@@ -26,6 +26,17 @@ impl Heap {
         }
     }
 
+    /// Adds the column's constant to one of its bits, which takes no cell: `x + 1` is `!x`, carry `x`.
+    pub(super) fn add_one(&mut self, column: usize, bit: &mut Bit, is_unread: bool) {
+        if self.constant[column]
+            && !self.is_carry_save
+            && let Some(next) = self.columns.get_mut(column + 1)
+        {
+            next.push(Bit { is_private: bit.is_private && is_unread, ..*bit });
+            (*bit, self.constant[column]) = (Bit::shared(!bit.lit), false);
+        }
+    }
+
     /// How many bits a column has when the heap is compressed.
     pub(super) fn final_height(&self) -> usize {
         1 + usize::from(self.is_carry_save)

@@ -24,13 +24,14 @@ impl Rules {
         let chain_share = if timing.is_clocked() { 0.8 } else { 0.3 };
         match rng {
             None => Self { chain_share, bits_per_spare: 8 },
-            Some(rng) => Self { chain_share: rng.f32() * 2.0 * chain_share, bits_per_spare: rng.usize(4..=20) },
+            Some(rng) => Self { chain_share: rng.f32() * 2.0 * chain_share, bits_per_spare: rng.usize(1..=20) },
         }
     }
 
     pub fn reduce(&self, column: &mut Column, rng: &mut Rng) {
         column.end_surplus_chains();
-        let chains_wanted = self.chains_wanted(column, rng);
+        // A chain pays only if the next column has an adder for it.
+        let chains_wanted = (column.next_adders() * self.chain_share * (0.7 + 0.6 * rng.f32())).round() as usize;
         column.repeat(|column| {
             // If only its carry is needed, an adder of two LUTs takes one, and nothing is cheaper but a running chain.
             let needs_sum = !column.needs_only_carry();
@@ -55,13 +56,5 @@ impl Rules {
                 (Move::OneLut, is_gathering),
             ]
         });
-    }
-
-    /// A chain pays only if the next column has an adder for it. The top column has none.
-    fn chains_wanted(&self, column: &Column, rng: &mut Rng) -> usize {
-        let [next, _, ..] = &column.above[..] else { return 0 };
-        let ready = next.iter().filter(|bit| column.logic.time(bit.lit).stage <= column.stage).count();
-        let next_adders = (ready + column.adders()) as f32 / 2.0;
-        (next_adders * self.chain_share * (0.7 + 0.6 * rng.f32())).round() as usize
     }
 }

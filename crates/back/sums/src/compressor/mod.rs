@@ -8,10 +8,12 @@ mod column;
 mod fastest;
 mod heap;
 mod ice40;
+mod last_carry;
 mod mux_chain;
 mod parity;
 mod pool;
 mod rules;
+mod search;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -21,17 +23,18 @@ use self::column::Column;
 pub use self::heap::Heap;
 use self::pool::Pool;
 use self::rules::Rules;
+pub use self::search::cheapest_tree;
 use crate::adder::Bit;
 use crate::total::{Step, Total};
 
-/// Seed 0 makes the choices that are best on average; the others vary them.
-pub fn compress(logic: &mut Logic, heap: &Heap, seed: u64) -> Total {
-    let (mut heap, mut rng) = (heap.clone(), Rng::with_seed(seed));
-    let rules = Rules::new(logic, (seed != 0).then_some(&mut rng));
-    if seed != 0 {
-        heap.columns.iter_mut().for_each(|column| rng.shuffle(column));
+/// Each column has a seed. Seed 0 makes the choices that are best on average; the others vary them.
+pub fn compress(logic: &mut Logic, heap: &Heap, seeds: &[u64]) -> Total {
+    let mut heap = heap.clone();
+    for (column, &seed) in heap.columns.iter_mut().zip(seeds).filter(|(_, seed)| **seed != 0) {
+        Rng::with_seed(seed).shuffle(column);
     }
-    let mut compressor = Compressor { logic, heap, steps: Vec::new(), rules, rng, stage: 0 };
+    let rules = seeds.iter().enumerate().map(|(column, &seed)| Rules::new(logic, seed, column)).collect();
+    let mut compressor = Compressor { logic, heap, steps: Vec::new(), rules, stage: 0 };
     compressor.run();
     Total { bits: compressor.heap.rows(), steps: compressor.steps }
 }
@@ -40,8 +43,8 @@ struct Compressor<'a> {
     logic: &'a mut Logic,
     heap: Heap,
     steps: Vec<Step>,
-    rules: Rules,
-    rng: Rng,
+    /// For each column.
+    rules: Vec<Rules>,
     stage: u32,
 }
 
@@ -72,8 +75,9 @@ impl Compressor<'_> {
         let (mut chains, mut later_carries, mut is_done) = (Vec::new(), 0, true);
         for index in 0..self.heap.columns.len() {
             chains = self.reduce(index, chains, later_carries);
-            if later_carries == 0 {
-                self.add_last_constant(index);
+            if let (&[mut last], 0) = (&self.heap.columns[index][..], later_carries) {
+                self.heap.add_one(index, &mut last, index < self.heap.unneeded);
+                self.heap.columns[index][0] = last;
             }
             let height = self.heap.columns[index].len() + later_carries;
             is_done &= height <= self.heap.final_height();
@@ -90,10 +94,14 @@ impl Compressor<'_> {
     fn reduce(&mut self, index: usize, arriving: Vec<Lit>, later_carries: usize) -> Vec<Lit> {
         let mut bits = std::mem::take(&mut self.heap.columns[index]);
         self.heap.absorb_constants(index, &mut bits);
-        let (ready, later): (Vec<_>, Vec<_>) =
-            bits.iter().partition(|bit| self.logic.time(bit.lit).stage <= self.stage);
         let height = bits.len() + arriving.len() + later_carries;
         let is_top = index + 1 == self.heap.columns.len();
+        if self.rules[index].adds_one_early && !height.is_multiple_of(2) {
+            let earliest = bits.iter_mut().min_by_key(|bit| (self.logic.time(bit.lit), bit.is_private));
+            earliest.into_iter().for_each(|bit| self.heap.add_one(index, bit, false));
+        }
+        let (ready, later): (Vec<_>, Vec<_>) =
+            bits.iter().partition(|bit| self.logic.time(bit.lit).stage <= self.stage);
         // Full adders leave one bit only of an odd number, so an even column takes its constant as a bit.
         let needs_half_adder = height > 0 && height.is_multiple_of(2) && !is_top && !self.heap.is_carry_save;
         let mut column = Column {
@@ -112,7 +120,7 @@ impl Compressor<'_> {
         if is_top {
             parity::reduce(&mut column);
         } else {
-            self.rules.reduce(&mut column, &mut self.rng);
+            self.rules[index].reduce(&mut column);
         }
         column.end_chains();
         let (mut bits, leaving) =
@@ -120,18 +128,5 @@ impl Compressor<'_> {
         self.heap.absorb_constants(index, &mut bits);
         self.heap.columns[index] = bits;
         leaving
-    }
-
-    /// Adding 1 to a column's last bit takes no cell: `x + 1` is `!x`, carry `x`.
-    fn add_last_constant(&mut self, index: usize) {
-        let Heap { columns, constant, unneeded, is_carry_save, .. } = &mut self.heap;
-        if let [column, next, ..] = &mut columns[index..]
-            && let [bit] = &mut column[..]
-            && constant[index]
-            && !*is_carry_save
-        {
-            next.push(Bit { is_private: bit.is_private && index < *unneeded, ..*bit });
-            (*bit, constant[index]) = (Bit::shared(!bit.lit), false);
-        }
     }
 }

@@ -22,8 +22,8 @@ impl Rules {
     /// The best on average, unless there is an `rng` to vary them.
     pub fn new(vendor: Vendor, rng: Option<&mut Rng>) -> Self {
         let (shortest_chain, adders_per_chain) = match vendor {
-            Vendor::Ecp5 => (5, 2.5),
-            Vendor::Ice40 | Vendor::Gowin => (4, 2.0),
+            Vendor::Ecp5 => (4, 2.2),
+            Vendor::Ice40 | Vendor::Gowin => (4, 1.8),
             Vendor::Xilinx => (2, 2.0),
         };
         let rules = Self { shortest_chain, adders_per_chain, uses_spares: vendor != Vendor::Xilinx };

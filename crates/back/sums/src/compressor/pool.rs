@@ -103,8 +103,9 @@ impl Pool {
         self.queue(1).chain(self.queue(2)).next()
     }
 
+    /// The latest of the bits with the most spare inputs.
     pub fn most_spares(&self) -> Option<Bit> {
-        self.queue(2).chain(self.queue(1)).next()
+        self.queues[2].back().or(self.queues[1].back()).map(|&(_, bit)| bit)
     }
 
     /// The bits that leave time for one more LUT, those with the fewest spare inputs first.

@@ -98,7 +98,7 @@ impl Search {
         for start in commonest(slots, triples).chain(commonest(slots, pairs.collect())).filter(can_grow) {
             let Some((gain, cells, row)) = self.grow(slots, start.operands, chosen(places, start.at)) else { continue };
             let score = self.scoring.score(slots, gain, cells, start.operands.map(Lit::net), rng);
-            if best.as_ref().is_none_or(|(best, _)| score > *best) {
+            if score > best.as_ref().map_or(0.0, |(best, _)| *best) {
                 best = Some((score, vec![row]));
             }
         }
@@ -265,7 +265,7 @@ mod tests {
 
     #[test]
     fn two_words_are_added_once_where_the_family_gains_by_it() {
-        assert!(matches!(&rows(Part::Hx8k, 2, 2, 4)[..], [row] if row.rest.len() == 3));
-        assert!(rows(Part::Lfe5u25f, 2, 2, 4).is_empty(), "the ends of so short a chain cost more than it saves");
+        assert!(matches!(&rows(Part::Hx8k, 2, 2, 3)[..], [row] if row.rest.len() == 2));
+        assert!(rows(Part::Lfe5u25f, 2, 2, 3).is_empty(), "the ends of so short a chain cost more than it saves");
     }
 }

@@ -99,6 +99,13 @@ impl Plan {
         Self { tree, batches, constants }
     }
 
+    /// The most shared rows on one path.
+    pub fn depth(&self) -> u32 {
+        let depths =
+            self.batches.iter().flat_map(|(_, slots)| slots.rows.iter().map(|row| slots.depth(row.results[0].net())));
+        depths.max().unwrap_or(0)
+    }
+
     /// About how many cells the sums will take, less a constant.
     pub fn cost(&self, costs: &AdderCosts) -> f32 {
         self.batches.iter().map(|(_, slots)| estimate(slots, self.tree.len(), costs)).sum()

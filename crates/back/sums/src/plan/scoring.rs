@@ -24,6 +24,8 @@ pub struct Scoring {
     pub fanout_penalty: f32,
     /// Against each level of adders beneath the new one.
     pub depth_penalty: f32,
+    /// The most levels of shared adders.
+    pub deepest: u32,
     pub noise: f32,
     /// How many of a wire's most frequent neighbours are tried in pairs.
     pub neighbours: usize,
@@ -32,8 +34,11 @@ pub struct Scoring {
 impl Scoring {
     /// For adders that take `cells`, save `gain` more than that, and start with these wires.
     pub fn score(&self, slots: &Slots, gain: f32, cells: f32, wires: [Net; 3], rng: &mut Rng) -> f32 {
-        let depth = wires.iter().map(|&wire| slots.depth(wire)).max().unwrap_or(0) as f32;
-        let penalty = 1.0 + self.fanout_penalty * slots.fanout(wires) as f32 + self.depth_penalty * depth;
+        let depth = wires.iter().map(|&wire| slots.depth(wire)).max().unwrap_or(0);
+        if depth >= self.deepest {
+            return 0.0;
+        }
+        let penalty = 1.0 + self.fanout_penalty * slots.fanout(wires) as f32 + self.depth_penalty * depth as f32;
         gain / power(cells, self.per_cell) * (1.0 + self.noise * rng.f32()) / penalty
     }
 }

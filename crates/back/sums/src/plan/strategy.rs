@@ -29,9 +29,9 @@ impl Strategy {
             chains: effort.chains,
             lut: costs.lut,
             chain_ends: costs.chain_ends,
-            heap_bit: around(costs.heap_bit, 0.1),
+            heap_bit: around(costs.heap_bit, 0.2),
             carry_in: around(costs.carry_in, costs.carry_in),
-            inverter: costs.inverter * around(0.5, 0.5),
+            inverter: costs.inverter * around(0.7, 0.5),
             per_cell: around(0.6, 0.35),
             other_carry: costs.lut * around(1.5, 0.8),
             fanout_penalty: around(0.002, 0.002),
@@ -42,6 +42,7 @@ impl Strategy {
             } else {
                 0.0
             },
+            deepest: if timing.is_hurried() { [2, 1, 3, u32::MAX][seed as usize % 4] } else { u32::MAX },
             noise: around(0.03, 0.03),
             neighbours: if effort.plans > 1 { 32 } else { 16 },
         };
@@ -51,7 +52,7 @@ impl Strategy {
             (false, true) => [1, 2, 5][seed as usize / 2 % 3],
             (false, false) => usize::MAX,
         };
-        let recoding = if seed % 4 < 2 { 0 } else { seed << 16 };
+        let recoding = if seed % 4 < 2 || timing.is_hurried() && seed % 8 < 4 { 0 } else { seed << 16 };
         Self { scoring, tree_depth, parent_overhead: around(1.5, 1.0), recoding, seed }
     }
 }

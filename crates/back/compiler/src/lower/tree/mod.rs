@@ -21,7 +21,7 @@ use self::open::{Comparators, Test};
 use self::shape::Tree;
 use super::word::{Layout, Word};
 use super::{Lowering, port_layout};
-use crate::shrink::{Network, shrink};
+use crate::shrink::{Ends, Network, shrink};
 
 /// How many trees back one looks for another of the same shape.
 const NEIGHBOURS: usize = 3;
@@ -136,10 +136,9 @@ impl Lowering<'_> {
         let Some(network) = is_worth_it.then(|| Network::cut(&self.logic, leaves, &roots, MOST_LUTS)).flatten() else {
             return roots;
         };
-        let depth = network.depth() + if self.logic.timing.is_clocked() { 0 } else { network.depth() / 2 };
         // A small network soon runs out of things to try, and each step in a large one takes longer.
         let size = network.size() as f64;
         let work = (self.budget.rewiring as f64 * (size / 80.0).powi(2).min(250.0 / size).min(1.0)) as u64;
-        shrink(network, work, depth).paste(&mut self.logic, leaves, sections)
+        shrink(network, work, self.logic.timing, Ends::Results).paste(&mut self.logic, leaves, sections)
     }
 }

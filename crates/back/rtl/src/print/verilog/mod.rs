@@ -48,7 +48,7 @@ impl Printer<'_> {
     fn module(&mut self) {
         let module = self.module;
         self.page.comment(&module.description);
-        if module.keeps_hierarchy && module.primitive.is_none() {
+        if module.keeps_hierarchy {
             self.page.line("(* keep_hierarchy *)");
         }
         let parameters = parameters(
@@ -193,8 +193,7 @@ impl Printer<'_> {
             |name, value| self.expressions.value(value).between(&format!(".{name}("), ")"),
             |Setting { name, value, .. }| format!(".{name}(\"{value}\")"),
         );
-        let keep = if module.keeps_hierarchy && module.primitive.is_some() { "(* keep *) " } else { "" };
-        let head = parameters.between(&format!("{keep}{} ", self.hierarchy.name(module)), &format!("{name} ("));
+        let head = parameters.between(&format!("{} ", self.hierarchy.name(module)), &format!("{name} ("));
         self.page.line(Phrase::run([head, connections, ");".into()]));
     }
 }
