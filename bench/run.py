@@ -17,13 +17,26 @@ from harness import chart
 from harness.bench import BUILD, ROOT, SUITES, Bench, Failure, all_workloads
 from harness.cache import version
 from measure import MeasureError
-from sections import cells, compile_time, convolution, families, fronts, one_cycle, pipelined, reference, scale, tiny
+from sections import (
+    cells,
+    compile_time,
+    convolution,
+    evaluate,
+    families,
+    fronts,
+    one_cycle,
+    pipelined,
+    reference,
+    scale,
+    tiny,
+)
 
 SECTIONS = {
     "cells": cells.run,
     "pipelined": pipelined.run,
     "compile": compile_time.run,
     "reference": reference.run,
+    "evaluate": evaluate.run,
     "scale": scale.run,
     "fronts": fronts.run,
     "convolution": convolution.run,

@@ -63,9 +63,13 @@ def numpy_rate(path: Path) -> float:
     return ROWS / fastest
 
 
-def run(bench: Bench) -> Result:
+def reference_rate(bench: Bench, workload: Path) -> float:
     cargo = ["cargo", "run", "--quiet", "--release", "-p", "nngen-reference", "--example", "throughput", "--"]
     program: list[str | Path] = [bench.throughput] if bench.throughput else [*cargo]
+    return float(timed([*program, workload, workload.with_suffix(".csv")], ROOT).output)
+
+
+def run(bench: Bench) -> Result:
     # Such variables can hold OpenBLAS to an older processor's kernels.
     env = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
     env |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -73,7 +77,7 @@ def run(bench: Bench) -> Result:
     for workload in (workload for workload in bench.workloads() if workload.stem in WORKLOADS):
         ours, theirs = 0.0, 0.0
         for _ in range(ROUNDS):
-            ours = max(ours, float(timed([*program, workload, workload.with_suffix(".csv")], ROOT).output))
+            ours = max(ours, reference_rate(bench, workload))
             theirs = max(theirs, float(timed([sys.executable, "-m", __name__, workload], FOLDER, env).output))
         rows.append([workload.stem, figure(ours / 1e6, 1), figure(theirs / 1e6, 1), figure(ours / theirs, 2)])
     header = ["million rows a second", "nngen", "numpy float32", "ratio"]

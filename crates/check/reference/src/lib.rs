@@ -26,6 +26,8 @@ use rayon::prelude::*;
 use machine::{Engine, Runs};
 use word::Word;
 
+const MISFIT: &str = "an input fits its type";
+
 /// Computes a spec's outputs, and keeps the past that `prev` reads.
 ///
 /// A row is every element of every port, in port order, with bipolar values as -1 and +1. The methods that take
@@ -57,7 +59,7 @@ impl Reference {
     pub fn step(&mut self, inputs: &[Int]) -> Vec<Int> {
         assert_eq!(inputs.len(), self.input_width, "a row has one value for each input element");
         let mut outputs = vec![Int::ZERO; self.output_width];
-        self.engine.run(inputs, &mut outputs);
+        self.engine.run(inputs, &mut outputs).expect(MISFIT);
         outputs
     }
 
@@ -69,8 +71,14 @@ impl Reference {
         dyn Engine: Runs<T>,
     {
         let mut outputs = vec![T::zero(); self.rows(inputs) * self.output_width];
-        self.engine.run(inputs, &mut outputs);
+        self.engine.run(inputs, &mut outputs).expect(MISFIT);
         outputs
+    }
+
+    /// [`run`](Self::run), or `None` if an input is outside its type's range. The past is then lost.
+    pub fn try_run(&mut self, inputs: &[i16]) -> Option<Vec<i16>> {
+        let mut outputs = vec![0; self.rows(inputs) * self.output_width];
+        self.engine.run(inputs, &mut outputs).map(|()| outputs)
     }
 
     /// [`run`](Self::run), on all cores unless rows depend on earlier ones.
@@ -89,7 +97,7 @@ impl Reference {
         shares.zip(&mut engines).for_each(|((inputs, outputs), engine)| {
             // Starting afresh lines the share up with the engine's blocks.
             engine.reset();
-            engine.run(inputs, outputs);
+            engine.run(inputs, outputs).expect(MISFIT);
         });
         self.engine = engines.pop().expect("there are several shares");
         outputs

@@ -21,8 +21,9 @@ pub trait Engine: Runs<i16> + Runs<i64> + Runs<Int> + Send + Sync {
 
 /// Takes and gives rows as values of type `T`.
 pub trait Runs<T> {
-    /// Computes as many rows as `outputs` has room for.
-    fn run(&mut self, inputs: &[T], outputs: &mut [T]);
+    /// Computes as many rows as `outputs` has room for. Gives up at an input that is outside its type's range.
+    #[must_use]
+    fn run(&mut self, inputs: &[T], outputs: &mut [T]) -> Option<()>;
 }
 
 type Start = fn(&Spec) -> Option<Box<dyn Engine>>;
@@ -76,7 +77,7 @@ impl<W: Word, V: Holds<W>> Machine<W, V> {
         first..self.filled
     }
 
-    fn load<T: Word>(&mut self, inputs: &[T], rows: Range<usize>) {
+    fn load<T: Word>(&mut self, inputs: &[T], rows: Range<usize>) -> Option<()> {
         let ports = &self.program.inputs;
         let inputs = &inputs[..rows.len() * ports.len()];
         self.store.fill_columns(inputs, ports.len(), |column| ports[column].offset + rows.start);
@@ -86,8 +87,9 @@ impl<W: Word, V: Holds<W>> Machine<W, V> {
             let widened = values
                 .iter()
                 .fold(ends.clone(), |(least, greatest), value| (least.min(value.clone()), greatest.max(value.clone())));
-            assert!(widened == ends, "an input fits its type");
+            (widened == ends).then_some(())?;
         }
+        Some(())
     }
 
     fn compute(&mut self, rows: Range<usize>) {
@@ -121,17 +123,18 @@ impl<W: Word, V: Holds<W>> Machine<W, V> {
 }
 
 impl<W: Word, V: Holds<W>, T: Word> Runs<T> for Machine<W, V> {
-    fn run(&mut self, inputs: &[T], outputs: &mut [T]) {
+    fn run(&mut self, inputs: &[T], outputs: &mut [T]) -> Option<()> {
         let (input_width, output_width) = (self.program.inputs.len(), self.program.outputs.len());
         let count = outputs.len() / output_width;
         let mut done = 0;
         while done < count {
             let rows = self.advance(MOST_ROWS.min(count - done));
-            self.load(&inputs[done * input_width..], rows.clone());
+            self.load(&inputs[done * input_width..], rows.clone())?;
             self.compute(rows.clone());
             self.unload(rows.clone(), &mut outputs[done * output_width..]);
             done += rows.len();
         }
+        Some(())
     }
 }
 

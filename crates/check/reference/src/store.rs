@@ -2,11 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::word::Word;
+use crate::word::{SIDE, Tile, Word};
 
 const CACHE_LINE: usize = 64;
-/// Rows become columns in square tiles of this many values a side.
-const SIDE: usize = 8;
 
 /// Values that start on a cache line, so that vector loads do not straddle two.
 pub struct Store<W> {
@@ -38,14 +36,13 @@ impl<W: Word> Store<W> {
         for left in corners(width) {
             let starts: [usize; SIDE] = std::array::from_fn(|column| start(left + column));
             for top in corners(height) {
-                let mut tile: [[W; SIDE]; SIDE] = std::array::repeat(std::array::repeat(W::zero()));
+                let mut tile: Tile<W> = std::array::repeat(std::array::repeat(W::zero()));
                 for (row, narrowed) in tile.iter_mut().enumerate() {
                     let values = &rows[(top + row) * width + left..][..SIDE];
                     narrowed.iter_mut().zip(values).for_each(|(narrowed, value)| *narrowed = narrow(value));
                 }
-                for (column, start) in starts.iter().enumerate() {
-                    let values: [W; SIDE] = std::array::from_fn(|row| tile[row][column].clone());
-                    store[start + top..][..SIDE].clone_from_slice(&values);
+                for (start, column) in starts.iter().zip(&W::transpose(tile)) {
+                    store[start + top..][..SIDE].clone_from_slice(column);
                 }
             }
         }

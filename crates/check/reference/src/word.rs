@@ -12,6 +12,10 @@ pub fn vectorized<W: Word>(work: impl FnOnce()) {
     if const { size_of::<W>() <= 8 } { pulp::Arch::new().dispatch(work) } else { work() }
 }
 
+/// Rows are turned into columns in squares of this many words.
+pub const SIDE: usize = 8;
+pub type Tile<W> = [[W; SIDE]; SIDE];
+
 /// A word that holds every value of `W`.
 pub trait Holds<W: Word>: Word {
     #[inline(always)]
@@ -61,6 +65,11 @@ pub trait Word:
     #[inline(always)]
     fn as_i16(_: &[Self]) -> Option<&[i16]> {
         None
+    }
+
+    #[inline]
+    fn transpose(tile: Tile<Self>) -> Tile<Self> {
+        std::array::from_fn(|column| std::array::from_fn(|row| tile[row][column].clone()))
     }
 
     /// The value in another type that is known to hold it. Unlike `convert` it has no branch, so it vectorizes.
@@ -115,6 +124,21 @@ impl Word for i16 {
     #[inline(always)]
     fn as_i16(values: &[Self]) -> Option<&[i16]> {
         Some(values)
+    }
+
+    /// Interleaving the upper half of a tile with the lower, three times over, transposes it. Word by word, that would
+    /// take longer than a small network does.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn transpose(tile: Tile<Self>) -> Tile<Self> {
+        let simd = pulp::core_arch::x86::Sse2::try_new().expect("every x86-64 processor has SSE2");
+        let interleave = |rows: [_; SIDE]| -> [_; SIDE] {
+            std::array::from_fn(|row| match (row % 2, rows[row / 2], rows[row / 2 + SIDE / 2]) {
+                (0, upper, lower) => simd._mm_unpacklo_epi16(upper, lower),
+                (_, upper, lower) => simd._mm_unpackhi_epi16(upper, lower),
+            })
+        };
+        interleave(interleave(interleave(tile.map(pulp::cast)))).map(pulp::cast)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use nngen_reference::Reference;
 use nngen_spec::{SignalId, Spec, Type};
 use rayon::prelude::*;
@@ -90,9 +90,16 @@ impl Evaluator {
     fn run<T: Number>(&self, values: &[T], rows: usize) -> Result<Vec<i64>, Error> {
         let (width, mut outputs) = (self.inputs.len(), vec![0; rows * self.outputs.len()]);
         let batch_rows = (BATCH_VALUES / width.max(1)).max(1).next_multiple_of(BATCH_ROWS);
-        let bounds = Bounds::of(&self.inputs, &self.outputs);
+        // The reference is quickest on 16 bits. It checks their ranges, but not that a bipolar value is not 0.
+        let is_narrow = self.inputs.iter().chain(&self.outputs).all(|element| element.ty.bits() < 16);
+        let bipolar = self.inputs.iter().positions(|element| element.ty == Type::Bipolar).collect_vec();
+        let has_no_hole = |values: &&[i16]| {
+            bipolar.is_empty()
+                || !values.contains(&0)
+                || values.chunks(width).all(|row| bipolar.iter().all(|&column| row[column] != 0))
+        };
         let run_share = |(share, outputs): (usize, &mut [i64]), share_rows: usize| {
-            let (mut reference, mut narrow) = (self.reference.clone(), Vec::new());
+            let (mut reference, mut buffer) = (self.reference.clone(), Vec::new());
             for (batch, outputs) in outputs.chunks_mut(batch_rows * self.outputs.len()).enumerate() {
                 let (first, rows) = (share * share_rows + batch * batch_rows, outputs.len() / self.outputs.len());
                 let values = &values[first * width..][..rows * width];
@@ -101,8 +108,11 @@ impl Evaluator {
                     outputs
                         .iter_mut()
                         .set_from(results.map(|value| value.try_into().expect("64 bits hold every port")));
-                } else if bounds.as_ref().is_some_and(|bounds| bounds.narrow(values, &mut narrow)) {
-                    outputs.iter_mut().set_from(reference.run(&narrow).into_iter().map(i64::from));
+                } else if is_narrow
+                    && let Some(narrow) = narrowed(values, &mut buffer).filter(has_no_hole)
+                    && let Some(results) = reference.try_run(narrow)
+                {
+                    outputs.iter_mut().zip(results).for_each(|(output, result)| *output = result.into());
                 } else {
                     outputs.copy_from_slice(&reference.run(&self.checked(values, first)?));
                 }
@@ -110,7 +120,8 @@ impl Evaluator {
             Ok(())
         };
         // Rows that read earlier ones cannot be shared among cores.
-        let shares = if self.spec.has_state() { 1 } else { 4 * rayon::current_num_threads() };
+        let threads = rayon::current_num_threads();
+        let shares = if self.spec.has_state() || threads == 1 { 1 } else { 4 * threads };
         let share_rows = rows.div_ceil(shares).max(1).next_multiple_of(batch_rows);
         let shares = outputs.par_chunks_mut(share_rows * self.outputs.len()).enumerate();
         let failure = shares.find_map_first(|share| run_share(share, share_rows).err());
@@ -141,41 +152,20 @@ fn elements(spec: &Spec, ports: &[SignalId]) -> Result<Vec<Element>, Error> {
     Ok(elements)
 }
 
-/// The ranges of the inputs, where 16 bits hold every port. The reference is quickest on those.
-struct Bounds {
-    /// Each has whole rows, and enough of them to fill vector registers.
-    least: Vec<i16>,
-    greatest: Vec<i16>,
-    /// The value in that range which the type lacks, or one outside it.
-    hole: Vec<i16>,
-}
-
-impl Bounds {
-    fn of(inputs: &[Element], outputs: &[Element]) -> Option<Self> {
-        let repeated = |value: fn(&Element) -> i64| {
-            let count = 256_usize.next_multiple_of(inputs.len().max(1));
-            inputs.iter().cycle().take(count).map(|element| value(element) as i16).collect()
-        };
-        inputs.iter().chain(outputs).all(|element| element.ty.bits() < 16).then(|| Self {
-            least: repeated(|element| element.least),
-            greatest: repeated(|element| element.greatest),
-            hole: repeated(|element| if element.ty == Type::Bipolar { 0 } else { element.least - 1 }),
-        })
-    }
-
-    /// Puts the values into `narrow`, and says whether all fit their inputs.
-    fn narrow<T: Number>(&self, values: &[T], narrow: &mut Vec<i16>) -> bool {
-        narrow.resize(values.len(), 0);
-        let (mut inexact, mut outside) = (0, 0);
-        for (narrow, value) in narrow.iter_mut().zip(values) {
-            let (value, lost) = value.narrow();
-            (*narrow, inexact) = (value, inexact | lost);
-        }
-        for rows in narrow.chunks(self.least.len()) {
-            for (value, least, greatest, hole) in izip!(rows, &self.least, &self.greatest, &self.hole) {
-                outside |= -i16::from((value < least) | (value > greatest) | (value == hole));
-            }
-        }
-        inexact == 0 && outside == 0
-    }
+/// The values in 16 bits, if those hold them all. Any that need converting are put into `buffer`.
+fn narrowed<'a, T: Number>(values: &'a [T], buffer: &'a mut Vec<i16>) -> Option<&'a [i16]> {
+    T::as_i16(values).or_else(|| {
+        buffer.resize(values.len(), 0);
+        let is_exact = pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                buffer.iter_mut().zip(values).fold(true, |is_exact, (narrow, value)| {
+                    let (value, fits) = value.narrow();
+                    *narrow = value;
+                    is_exact & fits
+                })
+            },
+        );
+        is_exact.then_some(&buffer[..])
+    })
 }

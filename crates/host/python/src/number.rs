@@ -6,9 +6,13 @@ pub trait Number: Copy + Display + Send + Sync {
     /// The value, if it is whole and 64 bits hold it.
     fn whole(self) -> Option<i64>;
 
-    /// The value in 16 bits, and bits that are all low only if that is exact. Nothing branches, so a loop over this
-    /// uses vector instructions.
-    fn narrow(self) -> (i16, u32);
+    /// The value in 16 bits, and whether that is exact. Nothing branches, so a loop over this uses vector instructions.
+    fn narrow(self) -> (i16, bool);
+
+    /// The same values, if they have 16 bits and a sign.
+    fn as_i16(_: &[Self]) -> Option<&[i16]> {
+        None
+    }
 }
 
 macro_rules! integers {
@@ -19,15 +23,27 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn narrow(self) -> (i16, u32) {
-                let beyond = (self as u64).wrapping_add(if <$ty>::MIN == 0 { 0 } else { 1 << 15 });
-                let beyond = beyond >> if <$ty>::MIN == 0 { 15 } else { 16 };
-                (self as i16, beyond as u32 | (beyond >> 32) as u32)
+            fn narrow(self) -> (i16, bool) {
+                (self as i16, i16::try_from(self).is_ok())
             }
         }
     )*};
 }
-integers!(u8, i8, u16, i16, u32, i32, u64, i64);
+integers!(u8, i8, u16, u32, i32, u64, i64);
+
+impl Number for i16 {
+    fn whole(self) -> Option<i64> {
+        Some(self.into())
+    }
+
+    fn narrow(self) -> (i16, bool) {
+        (self, true)
+    }
+
+    fn as_i16(values: &[Self]) -> Option<&[i16]> {
+        Some(values)
+    }
+}
 
 macro_rules! floats {
     ($($ty:ty),*) => {$(
@@ -37,11 +53,11 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn narrow(self) -> (i16, u32) {
+            fn narrow(self) -> (i16, bool) {
                 // Adding this leaves a small whole number in the lowest bits, without the slow saturating cast.
                 const SHIFTER: $ty = (3_u64 << (<$ty>::MANTISSA_DIGITS - 2)) as $ty;
                 let narrow = (self + SHIFTER).to_bits() as i16;
-                (narrow, u32::from(<$ty>::from(narrow) != self))
+                (narrow, <$ty>::from(narrow) == self)
             }
         }
     )*};
