@@ -1,4 +1,4 @@
-"""The time for a sample on an iCEBreaker: the cycles in the JSON over the clock that routed. No board is used.
+"""The time for a sample on a board: the cycles in the JSON over the clock that routed. No board is used.
 
     make bench SECTIONS=tiny MODELS="kws.tflite resnet.tflite vad.tflite"
 
@@ -11,7 +11,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -65,9 +65,9 @@ def spec_of(bench: Bench, model: Path) -> Path:
     return spec
 
 
-def row(bench: Bench, spec: Path) -> list[str]:
-    print(f"building {spec.stem}", file=sys.stderr)
-    options: list[str | Path] = ["--board", "icebreaker", "--clock", "max", "-o", WORK / spec.stem, "--json"]
+def row(bench: Bench, spec: Path, board: str) -> list[str]:
+    print(f"building {spec.stem} for {board}", file=sys.stderr)
+    options: list[str | Path] = ["--board", board, "--clock", "max", "-o", WORK / board / spec.stem, "--json"]
     done = subprocess.run([bench.nngen, "build", spec, *options], capture_output=True, text=True, check=False)
     if done.returncode:
         raise Failure(done.stderr.strip()[-300:])
@@ -75,17 +75,19 @@ def row(bench: Bench, spec: Path) -> list[str]:
     cycles, build, layers = built["interval"], built["build"], built.get("layers", [])
     busy = sum(layer["cycles"] * layer["multiplier_use"] for layer in layers) / cycles
     times = [f"{cycles:,}", f"{build['clock_mhz']:.1f}", f"{cycles / build['clock_mhz'] / 1000:.2f}", f"{busy:.0%}"]
-    return [spec.stem, *times, f"{build['cells']:,}", build["rams"], f"{built.get('image', {}).get('bytes', 0):,}"]
+    sizes = [f"{build['cells']:,}", build["rams"], f"{built.get('image', {}).get('bytes', 0):,}"]
+    return [spec.stem, board, *times, *sizes]
 
 
 def run(bench: Bench) -> Result:
     WORK.mkdir(parents=True, exist_ok=True)
     named = [Path(model).resolve() for model in shlex.split(os.environ.get("MODELS", ""))]
     rows, failures = [], []
-    for model in [*named, *(dense(name) for name in NAMES if bench.wants(name))]:
+    models = [*named, *(dense(name) for name in NAMES if bench.wants(name))]
+    for model, board in product(models, os.environ.get("BOARDS", "icebreaker").split()):
         try:
-            rows.append(row(bench, spec_of(bench, model)))
+            rows.append(row(bench, spec_of(bench, model), board))
         except Failure as failure:
-            failures.append(f"{model.name}: {failure}")
-    header = ["model", "cycles", "MHz", "ms", "multipliers busy", "cells", "block RAMs", "bytes loaded"]
+            failures.append(f"{model.name} on {board}: {failure}")
+    header = ["model", "board", "cycles", "MHz", "ms", "multipliers busy", "cells", "block RAMs", "bytes loaded"]
     return Result([table(header, rows)] if rows else [], failures=failures)
